@@ -1,0 +1,19 @@
+# What both commands share.
+holdout: 0.2 # share of users kept for testing, at most 5,000; 0 for production
+split_seed: 0
+device: auto # auto, cpu, cuda or cuda:N
+
+hydra:
+  run:
+    dir: .
+  output_subdir: null
+  help:
+    template: |
+      ${hydra.help.header}
+      == Groups (choose with group=option) ==
+
+      $APP_CONFIG_GROUPS
+      == Settings (change with key=value) ==
+
+      $CONFIG
+      Add -m and comma-separated values for a sweep. --hydra-help lists Hydra's own options.

@@ -1,0 +1,5 @@
+# MovieLens 100K (Harper and Konstan 2015).
+name: ml-100k
+like_from: 4
+min_ratings: 1
+min_item_ratings: 1

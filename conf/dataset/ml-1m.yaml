@@ -1,0 +1,5 @@
+# MovieLens 1M (Harper and Konstan 2015).
+name: ml-1m
+like_from: 4
+min_ratings: 1
+min_item_ratings: 1

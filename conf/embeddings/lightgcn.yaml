@@ -1,0 +1,13 @@
+# LightGCN (He et al. 2020).
+name: lightgcn
+dim: 64
+layers: 3
+loss: softmax # or bpr, the paper's
+batch_size: 32768
+learning_rate: null # null is 0.1 for softmax and 0.03 for bpr
+decay: 1e-4 # bpr only
+negatives: 512 # softmax only
+temperature: 0.1 # softmax only
+checks: 100 # stop after this many validation checks, 25 steps apart
+patience: 4 # or after this many without a better score
+seed: 0

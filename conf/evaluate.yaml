@@ -1,0 +1,25 @@
+defaults:
+  - common
+  - _self_
+  - dataset: demo
+  - embeddings: lightgcn
+  - cube: ranked
+  - method: pere
+  - users: simulated
+  - wandb: offline
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+model: null # a model's folder. With neither this nor dataset=, the model trained last
+questions: 100
+seed: 0 # for the interviews; embeddings.seed is for training
+cutoffs: [1, 5, 10, 30] # list lengths to score; 10 always is
+batch_size: null # users interviewed at once; null suits the device
+out: null # a folder for the results; by default one under outputs/
+
+hydra:
+  sweep:
+    dir: ${sweep_folder:${out}}
+    subdir: .
+  help:
+    header: "python -m pere.evaluate: interview a model's test users and score their recommendations.\n"

@@ -1,0 +1,4 @@
+mode: disabled
+project: pere
+entity: null
+group: null # in a sweep, its folder's name

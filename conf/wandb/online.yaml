@@ -1,0 +1,4 @@
+mode: online
+project: pere
+entity: null
+group: null # in a sweep, its folder's name

@@ -1,0 +1,139 @@
+"""LightGCN (He et al. 2020) on torch-geometric."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+from typing import Any, Literal
+
+import numpy as np
+import scipy.sparse
+import torch
+from scipy.sparse import csr_array
+from torch import Tensor
+from torch.nn.functional import normalize, softplus
+
+from pere.core.batching import entries, sparse_tensor
+from pere.core.settings import Count, NonNegative, Positive
+from pere.embeddings.base import EmbeddingModel, Embeddings
+
+_STEPS_PER_CHECK = 25
+_LEARNING_RATES = {"softmax": 0.1, "bpr": 0.03}
+
+
+@dataclass
+class LightGCN(EmbeddingModel):
+    layers: Count = 3
+    loss: Literal["softmax", "bpr"] = "softmax"
+    batch_size: Count = 32768  # every step propagates the whole graph, so large batches pay
+    learning_rate: Positive | None = None  # None suits the loss
+    decay: NonNegative = 1e-4  # bpr only
+    negatives: Count = 512  # softmax only
+    temperature: Positive = 0.1  # softmax only
+
+    def stages(self, likes: csr_array, device: torch.device) -> Iterator[tuple[float, float, Embeddings]]:
+        from torch_geometric.nn.models import LightGCN as Network
+
+        user_count, item_count = likes.shape
+        network = Network(user_count + item_count, self.dim, self.layers, normalize=False).to(device)
+        torch.nn.init.normal_(network.embedding.weight, std=0.1)
+        item_scale = _inverse_root(likes.sum(0))
+        edges = _per_user(likes) * item_scale
+        graph = sparse_tensor(scipy.sparse.block_array([[None, edges], [edges.T, None]]), device)
+        users, items, _ = entries(likes, device)
+        learning_rate = self.learning_rate or _LEARNING_RATES[self.loss]
+        optimizer = torch.optim.Adam(network.parameters(), learning_rate, fused=True)
+        loss_of = self._softmax_loss if self.loss == "softmax" else self._bpr_loss
+
+        batches = (
+            batch
+            for _ in count()
+            for batch in torch.randperm(len(users), device=device).tensor_split(
+                -(-len(users) // self.batch_size)
+            )
+        )
+        seen = 0
+        while True:
+            total = torch.zeros((), device=device)
+            for _ in range(_STEPS_PER_CHECK):
+                batch = next(batches)
+                nodes = _Propagate.apply(network.embedding.weight, network, graph)
+                loss = loss_of(network, nodes, users[batch], items[batch] + user_count, user_count)
+                optimizer.zero_grad()
+                loss.backward()
+                optimizer.step()
+                total += loss.detach()
+                seen += len(batch)
+            yield seen / len(users), total.item() / _STEPS_PER_CHECK, self._snapshot(network, graph, likes)
+
+    def _softmax_loss(self, network: Any, nodes: Tensor, users: Tensor, items: Tensor, first: int) -> Tensor:
+        """Cosine softmax of each like against negatives that the batch shares.
+
+        Ranking still uses the dot product, under which popular items keep their longer vectors.
+        """
+        unit = normalize(nodes)
+        negatives = torch.randint(first, len(nodes), (self.negatives,), device=nodes.device)
+        distinct, position = users.unique(return_inverse=True)
+        queries = unit.index_select(0, distinct) / self.temperature
+        against = (queries @ unit.index_select(0, negatives).T).logsumexp(1)
+        liked = (queries.index_select(0, position) * unit.index_select(0, items)).sum(1)
+        return softplus(against.index_select(0, position) - liked).mean()
+
+    def _bpr_loss(self, network: Any, nodes: Tensor, users: Tensor, items: Tensor, first: int) -> Tensor:
+        from torch_geometric.nn.models.lightgcn import BPRLoss
+
+        negatives = torch.randint_like(items, first, len(nodes))
+        involved = torch.cat([users, items, negatives])
+        # index_select, unlike indexing, has a backward pass that repeats exactly on several threads.
+        user, liked, other = nodes.index_select(0, involved).chunk(3)
+        # torch-geometric's penalty is twice the original paper's.
+        return BPRLoss(self.decay / 2)(
+            (user * liked).sum(1), (user * other).sum(1), network.embedding.weight.index_select(0, involved)
+        )
+
+    @torch.no_grad()
+    def _snapshot(self, network: Any, graph: Tensor, likes: csr_array) -> Embeddings:
+        user_count = likes.shape[0]
+        layer = network.embedding.weight
+        inner = torch.zeros_like(layer)
+        for convolution in network.convs:
+            inner += layer
+            layer = convolution(layer, graph)
+        nodes = (inner + layer) / (self.layers + 1)
+        users, items = nodes[:user_count].cpu().numpy(), nodes[user_count:].cpu().numpy()
+
+        # Every layer of a user but the first is a sum over their items. A new user has no first layer, so
+        # a regression on the training users stands in for it and restores the scale.
+        messages = inner[user_count:].cpu().numpy() * _inverse_root(likes.sum(0))[:, None]
+        gathered = (_per_user(likes) @ messages).astype(np.float64)
+        mapping = np.linalg.lstsq(gathered.T @ gathered, gathered.T @ users, rcond=1e-8)[0]
+        contributions = messages @ mapping.astype(np.float32)
+        return Embeddings(users, items, lambda new_likes: _per_user(new_likes) @ contributions)
+
+
+class _Propagate(torch.autograd.Function):
+    """The network's layers. They are linear and the graph is symmetric, so they are their own gradient."""
+
+    @staticmethod
+    def forward(context: Any, weight: Tensor, network: Any, graph: Tensor) -> Tensor:
+        context.network, context.graph = network, graph
+        return _mean_of_layers(network, graph, weight)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
+        return _mean_of_layers(context.network, context.graph, gradients[0]), None, None
+
+
+def _mean_of_layers(network: Any, graph: Tensor, layer: Tensor) -> Tensor:
+    total = layer.clone()
+    for convolution in network.convs:
+        layer = convolution(layer, graph)
+        total += layer
+    return total.div_(network.num_layers + 1)
+
+
+def _inverse_root(degrees: np.ndarray) -> np.ndarray:
+    return np.where(degrees > 0, np.maximum(degrees, 1) ** -0.5, 0).astype(np.float32)
+
+
+def _per_user(likes: csr_array) -> csr_array:
+    return csr_array(likes * _inverse_root(likes.sum(1))[:, None])

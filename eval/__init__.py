@@ -1,0 +1,1 @@
+"""Simulated and real users, metrics and significance. Tensors in, tables out."""

@@ -1,0 +1,122 @@
+"""How users answer and what they should be recommended. Every kind of user ends up as a `Panel`."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array
+
+from pere.core.answers import LIKE
+from pere.core.batching import entries, only
+from pere.core.experience import Space
+from pere.core.randomness import uniform
+from pere.core.settings import Count, Probability, Settings
+
+
+@dataclass(frozen=True)
+class People:
+    keys: np.ndarray  # [U] fixed numbers from which each user's randomness derives
+    histories: csr_array  # [U, N] their real answers
+    points: np.ndarray  # [U, d] their true vectors in the cube
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def __getitem__(self, users: np.ndarray | slice) -> "People":
+        return People(self.keys[users], self.histories[users], self.points[users])
+
+
+@dataclass(frozen=True)
+class World:
+    space: Space
+    kappa: float
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Users ready to be interviewed. All matrices are [U, N]."""
+
+    answers: csr_array  # what each would answer; the rest are skips
+    targets: csr_array  # what each should be recommended
+    excluded: csr_array  # left out of the ranking, whatever was asked
+    asked_leave: bool  # whether asked items leave the ranking and the targets
+
+    def __getitem__(self, users: np.ndarray | slice) -> "Panel":
+        return Panel(self.answers[users], self.targets[users], self.excluded[users], self.asked_leave)
+
+
+@dataclass
+class Protocol(Settings, ABC):
+    count: Count | None = None  # interview only this many of the test users
+    repeats: Count = 1
+    flip: Probability = 0
+
+    name: ClassVar[str]
+
+    @abstractmethod
+    def likes(self, world: World, people: People) -> csr_array:
+        """[U, N] ones for everything that each user would be glad to be recommended."""
+
+    @abstractmethod
+    def opinions(self, world: World, people: People, likes: csr_array, seed: int) -> csr_array:
+        """[U, N] the answers before any is hidden or flipped."""
+
+    @abstractmethod
+    def arrange(self, keys: np.ndarray, likes: csr_array, opinions: csr_array, seed: int) -> Panel:
+        """Hide and flip answers. This step is cheap, so fits may repeat it with fresh seeds."""
+
+    def deal(self, world: World, people: People, seed: int) -> Panel:
+        likes = self.likes(world, people)
+        return self.arrange(people.keys, likes, self.opinions(world, people, likes, seed), seed)
+
+    def narrow(self, world: World) -> World:
+        """The part of the world in which interviews take place."""
+        return world
+
+    def can_dislike(self, people: People) -> bool:
+        return True
+
+    def _flipped(self, keys: np.ndarray, answers: csr_array, seed: int) -> csr_array:
+        if not self.flip:
+            return answers
+        flips = draws(keys, answers, seed, "flip") < self.flip
+        return with_values(answers, np.where(flips, -answers.data, answers.data))
+
+    def _hiding(
+        self, keys: np.ndarray, opinions: csr_array, hideable: csr_array, share: float, seed: int
+    ) -> Panel:
+        """Hide `share` of each user's `hideable` opinions and score on the likes among them.
+
+        With nothing hidden, all likes are targets until they are asked about.
+        """
+        if share == 0:
+            nothing = csr_array(opinions.shape, dtype=np.int8)
+            return Panel(self._flipped(keys, opinions, seed), only(opinions, LIKE), nothing, asked_leave=True)
+        hidden = choose_share(keys, hideable, share, seed, "hide")
+        visible = csr_array(opinions - hidden).astype(np.int8)
+        return Panel(self._flipped(keys, visible, seed), only(hidden, LIKE), visible, asked_leave=False)
+
+
+def draws(keys: np.ndarray, matrix: csr_array, seed: int, purpose: str) -> np.ndarray:
+    """A uniform number for each stored entry, keyed by its user and item."""
+    rows, columns, _ = entries(matrix, torch.device("cpu"))
+    return uniform(seed, purpose, torch.as_tensor(keys)[rows], columns).numpy()
+
+
+def choose_share(keys: np.ndarray, matrix: csr_array, share: float, seed: int, purpose: str) -> csr_array:
+    """A random `share` of each row's entries, rounded to the nearest count."""
+    counts = np.diff(matrix.indptr)
+    rows = np.repeat(np.arange(len(counts)), counts)
+    # Entries stay in their rows, and the smallest draws come first within each.
+    order = np.argsort(rows + draws(keys, matrix, seed, purpose) / 2)
+    chosen = np.zeros(matrix.nnz, bool)
+    chosen[order] = np.arange(matrix.nnz) - matrix.indptr[rows] < np.floor(share * counts + 0.5)[rows]
+    return with_values(matrix, matrix.data * chosen)
+
+
+def with_values(matrix: csr_array, values: np.ndarray) -> csr_array:
+    changed = csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape, copy=True)
+    changed.eliminate_zeros()
+    return changed

@@ -1,0 +1,104 @@
+"""Users who answer from their true vector: the paper's simulator, and its authors' variant."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.sparse
+import torch
+from scipy.sparse import csr_array
+from torch import Tensor
+
+from pere.core.batching import pieces
+from pere.core.experience import Space, familiarity
+from pere.core.randomness import uniform
+from pere.core.settings import Count, NonNegative, Share
+from pere.eval.protocol import Panel, People, Protocol, World
+
+
+@dataclass
+class Simulated(Protocol):
+    """A user likes their nearest items and dislikes any other that they have experienced."""
+
+    liked: Count = 80
+    hide: Share = 0.3
+    kappa: NonNegative | None = None  # None takes the model's maximum-likelihood estimate
+
+    name = "simulated"
+
+    def likes(self, world: World, people: People) -> csr_array:
+        return _nearest(world.space, people, self.liked)
+
+    def opinions(self, world: World, people: People, likes: csr_array, seed: int) -> csr_array:
+        kappa = world.kappa if self.kappa is None else self.kappa
+        known = _experienced(world.space, people, kappa, world.space.diagonal, seed)
+        return csr_array(likes - known + known * likes).astype(np.int8)
+
+    def arrange(self, keys: np.ndarray, likes: csr_array, opinions: csr_array, seed: int) -> Panel:
+        return self._hiding(keys, opinions, likes, self.hide, seed)
+
+
+@dataclass
+class Authors(Protocol):
+    """The simulator of the paper's released code. It reaches to sqrt N where the paper says sqrt d."""
+
+    count: Count | None = 300
+    catalogue: Count = 15000
+    liked: Count = 200
+    targets: Count = 80
+    kappa: NonNegative | None = None  # None takes `published_kappa`
+
+    name = "authors"
+
+    def narrow(self, world: World) -> World:
+        return World(world.space.first(self.catalogue), world.kappa)
+
+    def likes(self, world: World, people: People) -> csr_array:
+        return _nearest(world.space, people, self.targets)
+
+    def opinions(self, world: World, people: People, likes: csr_array, seed: int) -> csr_array:
+        assert self.kappa is not None
+        known = _experienced(world.space, people, self.kappa, math.sqrt(len(world.space)), seed)
+        return csr_array(2 * known * _nearest(world.space, people, self.liked) - known).astype(np.int8)
+
+    def arrange(self, keys: np.ndarray, likes: csr_array, opinions: csr_array, seed: int) -> Panel:
+        nothing = csr_array(likes.shape, dtype=np.int8)
+        return Panel(self._flipped(keys, opinions, seed), likes, nothing, asked_leave=False)
+
+
+def published_kappa(dataset: str, embeddings: str) -> float:
+    """The authors' fixed values. Data that they did not use gets Gowalla's."""
+    if embeddings == "bivae":
+        return 17
+    return 21 if dataset.startswith("amazon") else 16
+
+
+def _nearest(space: Space, people: People, count: int) -> csr_array:
+    count = min(count, max(1, len(space) // 2))  # in a tiny catalogue, something must be left to dislike
+    nearest = [
+        closeness.topk(count, sorted=False).indices.sort().values for _, _, closeness in _views(space, people)
+    ]
+    columns = torch.cat(nearest).flatten().cpu().numpy()
+    starts = np.arange(len(people) + 1) * count
+    return csr_array((np.ones(len(columns), np.float32), columns, starts), shape=(len(people), len(space)))
+
+
+def _experienced(space: Space, people: People, kappa: float, reach: float, seed: int) -> csr_array:
+    items = torch.arange(len(space), device=space.device)
+    blocks = []
+    for keys, points, closeness in _views(space, people):
+        chance = familiarity(space.distances(points, closeness, reach), kappa, reach).mul_(space.popularity)
+        for piece in pieces(len(keys), len(space), space.device, 0.25):
+            known = uniform(seed, "experience", keys[piece, None], items) < chance[piece]
+            rows, columns = known.nonzero().cpu().numpy().T
+            blocks.append(csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape=known.shape))
+    return scipy.sparse.vstack(blocks, format="csr")
+
+
+def _views(space: Space, people: People) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+    """For a few users at a time: their keys, their points and every item's closeness to them."""
+    keys = torch.as_tensor(people.keys, device=space.device)
+    points = torch.as_tensor(people.points, device=space.device)
+    for piece in pieces(len(people), len(space), space.device, 2):
+        yield keys[piece], points[piece], space.closeness(points[piece])

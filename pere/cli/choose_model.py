@@ -1,0 +1,96 @@
+"""Which model a command means."""
+
+import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from hydra.core.hydra_config import HydraConfig
+
+from pere.cli.options import RECIPE_KEYS, Tracking, build
+from pere.cli.tracking import track
+from pere.core.errors import SettingError
+from pere.data.dataset import Dataset, label
+from pere.embeddings.base import Report
+from pere.embeddings.cube import CubeMap
+from pere.store.model_folder import load_model
+from pere.store.models import Trained, last_model, obtain_model, open_model
+from pere.training import EMBEDDINGS, Recipe
+
+_DEFAULT_CHOICES = {"dataset": "demo", "embeddings": "lightgcn", "cube": "ranked"}
+
+
+def build_recipe(config: dict[str, Any]) -> Recipe:
+    name = config["embeddings"].get("name")
+    if name not in EMBEDDINGS:
+        raise SettingError(f"embeddings.name must be {' or '.join(EMBEDDINGS)}, not {name!r}")
+    return Recipe(
+        build(Dataset, config["dataset"], "dataset"),
+        build(EMBEDDINGS[name], config["embeddings"], "embeddings", ignore=("name",)),
+        build(CubeMap, config["cube"], "cube"),
+        config["holdout"],
+        config["split_seed"],
+    )
+
+
+def train_or_reuse(recipe: Recipe, device: torch.device, tracking: Tracking) -> Trained:
+    described = recipe.describe()
+    name = f"{described['embeddings']['name']} on {label(recipe.dataset.name)}"
+
+    @contextmanager
+    def reporting() -> Iterator[Report]:
+        print(f"Training {name} ({device})", flush=True)
+        checks: list[dict[str, float]] = []
+        with track(tracking, "train", name, described, step="epoch") as log:
+
+            def report(check: dict[str, float]) -> None:
+                checks.append(check)
+                log(check)
+
+            yield report
+        best = max(checks, key=lambda check: check["validation"])
+        print(f"Kept epoch {best['epoch']:.0f}: NDCG@20 {best['validation']:.4f} on validation users")
+
+    return obtain_model(recipe, device, reporting)
+
+
+def choose_model(
+    config: dict[str, Any], folder: Path | None, device: torch.device, tracking: Tracking, cube: str | None
+) -> Trained:
+    """The model in `folder`; else the one that `dataset=` describes; else the last, with any keys changed.
+
+    `cube` is the map to use if the user named neither a cube nor a folder.
+    """
+    given = _given_keys()
+    if cube and not folder and "cube" not in given:
+        config = config | {"cube": config["cube"] | {"name": cube}}
+        given.add("cube")
+    build_recipe(config)
+    base = folder or (None if "dataset" in given else last_model())
+    if base is None:
+        return train_or_reuse(build_recipe(config), device, tracking)
+
+    stored = load_model(base).recipe
+    wanted = copy.deepcopy(stored)
+    for key in sorted(given):
+        group, _, setting = key.partition(".")
+        if setting:
+            wanted[group][setting] = config[group][setting]
+        elif not isinstance(stored[key], dict) or stored[key]["name"] != config[key]["name"]:
+            wanted[key] = copy.deepcopy(config[key])
+        if folder and wanted != stored:
+            had = stored[group].get(setting or "name") if isinstance(stored[group], dict) else stored[group]
+            raise SettingError(
+                f"{key} conflicts with model={folder}, which has {key}={had}. Drop one of them."
+            )
+    return open_model(base) if wanted == stored else train_or_reuse(build_recipe(wanted), device, tracking)
+
+
+def _given_keys() -> set[str]:
+    """The training keys that the command line or an experiment has set."""
+    hydra = HydraConfig.get()
+    typed = {override.lstrip("+~").partition("=")[0] for override in hydra.overrides.task}
+    chosen = {group for group, default in _DEFAULT_CHOICES.items() if hydra.runtime.choices[group] != default}
+    return {key for key in typed if key.partition(".")[0] in RECIPE_KEYS} | chosen

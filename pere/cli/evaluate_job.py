@@ -1,0 +1,99 @@
+"""One job of pere.evaluate."""
+
+import re
+import time
+from contextlib import suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from hydra.core.hydra_config import HydraConfig
+from omegaconf import DictConfig, OmegaConf
+
+from pere.cli.launch import in_sweep
+from pere.cli.options import RECIPE_KEYS, EvaluateOptions, Tracking, build, build_target, plain
+from pere.core.errors import DataError
+
+
+def evaluate_job(hydra_config: DictConfig) -> None:
+    config = plain(hydra_config)
+    options = build(EvaluateOptions, config, ignore=(*RECIPE_KEYS, "wandb", "method", "users"))
+    tracking = build(Tracking, config["wandb"], "wandb")
+    root = Path(HydraConfig.get().sweep.dir if in_sweep() else str(options.out or "outputs")).expanduser()
+    if in_sweep():
+        tracking = replace(tracking, group=tracking.group or root.resolve().name)
+
+    from pere.cli.choose_model import choose_model
+    from pere.cli.terminal import print_run
+    from pere.data.dataset import DEMO
+    from pere.eval.protocol import Protocol
+    from pere.methods.base import Method
+    from pere.model import digest
+    from pere.store.folders import home_folder
+    from pere.store.runs import check_run_destination, read_summary, save_run
+    from pere.study import Study
+
+    method = build_target(Method, config["method"], "method")  # type: ignore[type-abstract]
+    protocol = build_target(Protocol, config["users"], "users")  # type: ignore[type-abstract]
+    name = str(config["method"].get("name") or type(method).__name__)
+    device = options.torch_device()
+    named = None if options.model is None else Path(str(options.model)).expanduser()
+    cube = "minmax" if protocol.name == "authors" else None
+    model_folder, model, audience = choose_model(config, named, device, tracking, cube)
+    study = Study(model, audience, protocol, options.seed, device, home_folder() / "cache")
+
+    answering = {"name": protocol.name, **asdict(study.protocol)}
+    key = digest([study.fit_key(method, options.questions), name, answering, options.cutoffs])
+    parts = [model.recipe[part]["name"] for part in ("dataset", "embeddings", "cube")]
+    run_name = "-".join([*parts, protocol.name, name, f"q{options.questions}", f"seed{options.seed}"])
+    folder = root
+    if in_sweep() or options.out is None:
+        folder = root / f"{re.sub(r'[^A-Za-z0-9_.-]', '_', run_name)}-{key[:6]}"
+    if in_sweep():
+        with suppress(DataError):
+            if read_summary(folder).get("key") == key:
+                print(f"Already finished: {folder}")
+                return
+    check_run_destination(folder)
+    study.test_users()
+    print(f"Model: {model_folder} ({model.description})", flush=True)
+
+    started = time.perf_counter()
+    fitted = study.fit(method, options.questions)
+    fit_seconds = time.perf_counter() - started
+    results = study.evaluate(fitted, options.cutoffs, options.batch_size)
+    summary = {
+        "method": name,
+        "budget": options.questions,
+        "seed": options.seed,
+        "model": {"id": model.id, "users_id": audience.id, "description": model.description, **model.recipe},
+        "synthetic": model.recipe["dataset"]["name"] == DEMO,
+        "protocol": answering,
+        "settings": asdict(method),
+        "tuned": {
+            setting: value for setting, value in asdict(fitted).items() if getattr(method, setting) == "auto"
+        },
+        "device": str(device),
+        "fit_seconds": fit_seconds,
+        "key": key,
+        **results.summary(),
+    }
+    resolved = config | model.recipe | {"model": str(model_folder)}
+    save_run(folder, summary, results, OmegaConf.to_yaml(resolved))
+    print_run(summary)
+    print(f"Results: {folder}\n", flush=True)
+    _log(tracking, run_name, resolved | {"users": answering}, summary)
+
+
+def _log(tracking: Tracking, name: str, config: dict[str, Any], summary: dict[str, Any]) -> None:
+    from pere.cli.tracking import track
+
+    with track(tracking, "evaluate", name, config | {"synthetic": summary["synthetic"]}, "asked") as log:
+        for row in summary["rounds"]:
+            region = {name: row[name] for name in ("radius", "distance") if name in row}
+            totals = (
+                {name: summary[name] for name in ("seconds", "coverage")}
+                if row is summary["rounds"][-1]
+                else {}
+            )
+            log({"asked": row["questions"], **row["metrics"], **row["answers"], **region, **totals})

@@ -1,0 +1,42 @@
+"""Logging to wandb. Unless the mode is online, nothing prompts and nothing leaves the machine."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from pere.cli.options import Tracking
+from pere.core.errors import PereError
+from pere.store.folders import home_folder
+
+Log = Callable[[dict[str, Any]], None]
+
+
+@contextmanager
+def track(tracking: Tracking, job_type: str, name: str, config: dict[str, Any], step: str) -> Iterator[Log]:
+    """A wandb run under $PERE_HOME/wandb whose curves are drawn against the logged value `step`."""
+    if tracking.mode == "disabled":
+        yield lambda values: None
+        return
+    os.environ["WANDB_ERROR_REPORTING"] = "false"
+    import wandb
+
+    offline = tracking.mode == "offline"
+    home_folder().mkdir(parents=True, exist_ok=True)
+    try:
+        run = wandb.init(
+            project=tracking.project,
+            entity=tracking.entity,
+            group=tracking.group,
+            job_type=job_type,
+            name=name,
+            config=config,
+            dir=home_folder(),
+            mode=tracking.mode,
+            settings=wandb.Settings(silent=offline, console="off", x_disable_stats=offline),
+        )
+    except wandb.Error as error:
+        raise PereError(f"wandb could not start: {error} Use wandb=offline or wandb=disabled.") from error
+    with run:
+        run.define_metric("*", step_metric=step)
+        yield run.log

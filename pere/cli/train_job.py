@@ -1,0 +1,36 @@
+"""One job of pere.train."""
+
+from pathlib import Path
+
+from omegaconf import DictConfig
+
+from pere.cli.launch import in_sweep
+from pere.cli.options import RECIPE_KEYS, Tracking, TrainOptions, build, plain
+from pere.core.errors import SettingError
+
+
+def train_job(hydra_config: DictConfig) -> None:
+    config = plain(hydra_config)
+    options = build(TrainOptions, config, ignore=(*RECIPE_KEYS, "wandb"))
+    tracking = build(Tracking, config["wandb"], "wandb")
+    if options.model is not None and in_sweep():
+        raise SettingError("A sweep's models cannot share one folder. Drop model=.")
+
+    from pere.cli.choose_model import build_recipe, train_or_reuse
+    from pere.data.split import TEST, TRAINING, VALIDATION
+    from pere.store.model_folder import check_destination, save_model
+    from pere.store.models import remember_last
+
+    recipe = build_recipe(config)
+    destination = None if options.model is None else Path(str(options.model)).expanduser()
+    if destination:
+        check_destination(destination)
+    folder, model, audience = train_or_reuse(recipe, options.torch_device(), tracking)
+    if destination:
+        save_model(folder := destination, model, audience)
+    if not in_sweep():
+        remember_last(folder)
+    sizes = [int((audience.groups == group).sum()) for group in (TRAINING, VALIDATION, TEST)]
+    print(f"{model.description}: {len(model.items):,} items, kappa {model.kappa:.2f}")
+    print("Users: {:,} training, {:,} validation, {:,} test".format(*sizes))
+    print(f"Model: {folder}")

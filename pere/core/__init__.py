@@ -1,0 +1,1 @@
+"""The leaf that every other package may import."""

@@ -1,0 +1,5 @@
+"""Answer codes. A skip is 0, so a sparse matrix of answers stores only likes and dislikes."""
+
+LIKE = 1
+DISLIKE = -1
+SKIP = 0

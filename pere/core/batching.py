@@ -1,0 +1,49 @@
+"""Cutting work into pieces, and moving sparse matrices into torch."""
+
+import warnings
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array
+from torch import Tensor
+
+# On a CPU a piece should stay in the cache and below the size at which malloc maps fresh pages.
+_PIECE_CELLS = {"cpu": 1 << 20}
+_ACCELERATOR_PIECE_CELLS = 1 << 27
+
+
+def pieces(rows: int, width: int, device: torch.device, scale: float = 1) -> Iterator[slice]:
+    """Slices of `rows` for which a [rows, width] tensor is of a size that suits the device."""
+    cells = _PIECE_CELLS.get(device.type, _ACCELERATOR_PIECE_CELLS) * scale
+    step = max(1, int(cells // max(1, width)))
+    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+
+
+def entries(matrix: csr_array, device: torch.device) -> tuple[Tensor, Tensor, Tensor]:
+    """The rows, columns and values of the stored entries, in row order."""
+    rows = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+    return (
+        torch.as_tensor(rows, device=device),
+        torch.as_tensor(matrix.indices, device=device).long(),
+        torch.as_tensor(matrix.data, device=device),
+    )
+
+
+def sparse_tensor(matrix: csr_array, device: torch.device, dtype: torch.dtype = torch.float32) -> Tensor:
+    matrix = csr_array(matrix).sorted_indices()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
+        return torch.sparse_csr_tensor(
+            torch.as_tensor(matrix.indptr),
+            torch.as_tensor(matrix.indices),
+            torch.as_tensor(matrix.data).to(dtype),
+            matrix.shape,
+            device=device,
+            check_invariants=False,
+        )
+
+
+def only(answers: csr_array, code: int) -> csr_array:
+    """A float32 matrix of ones where `answers` holds `code`."""
+    return csr_array(answers == code).astype(np.float32)

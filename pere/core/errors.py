@@ -1,0 +1,21 @@
+"""Errors that a user can act on. The commands print them without a traceback."""
+
+
+class PereError(Exception):
+    """The message names the cause and the remedy."""
+
+
+class SettingError(PereError, ValueError):
+    """A setting is unknown, impossible, or in conflict with another."""
+
+
+class DataError(PereError):
+    """A data set is damaged or cannot be used."""
+
+
+class MissingDataError(DataError):
+    """A data set is neither on disk nor to be downloaded."""
+
+
+class ModelError(PereError):
+    """A saved model is missing, damaged or too new."""

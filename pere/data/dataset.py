@@ -1,0 +1,50 @@
+"""A data set by name."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from pere.core.errors import SettingError
+from pere.core.settings import Count, Positive, Settings
+from pere.data import demo
+from pere.data.interactions import Interactions
+from pere.data.sources import SOURCES, ensure_files
+from pere.store.folders import data_folder
+
+DEMO = "demo"
+
+
+@dataclass
+class Dataset(Settings):
+    name: str = DEMO
+    like_from: Positive = 4  # ratings from here up are likes; in data without ratings every row is one
+    min_ratings: Count = 1
+    min_item_ratings: Count = 1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.name != DEMO and self.name not in SOURCES:
+            raise SettingError(f"name must be one of {', '.join([DEMO, *SOURCES])}, not {self.name!r}")
+
+    def files(self, download: bool = True) -> list[Path]:
+        if self.name == DEMO:
+            return [Path(demo.__file__)]
+        return ensure_files(SOURCES[self.name], data_folder() / self.name, download)
+
+    def fingerprint(self) -> list[str]:
+        """Changes whenever the data does."""
+        digests = []
+        for path in self.files():
+            with path.open("rb") as file:
+                digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+        return digests
+
+    def load(self) -> Interactions:
+        ratings = demo.generate() if self.name == DEMO else SOURCES[self.name].read(*self.files())
+        data = Interactions.from_ratings(ratings, self.like_from)
+        return data.without_rare(self.min_ratings, self.min_item_ratings)
+
+
+def label(name: str) -> str:
+    """The name to show. Synthetic data says so wherever it appears."""
+    return f"{name} (synthetic)" if name == DEMO else name

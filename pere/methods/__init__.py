@@ -1,0 +1,1 @@
+"""Elicitation methods. Each is one class here and one file in conf/method."""

@@ -1,0 +1,1 @@
+"""The region that answers cut out of the cube, and its centre."""

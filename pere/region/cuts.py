@@ -1,0 +1,101 @@
+"""The half-spaces that pairs of a liked and a disliked item cut out of a box."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import torch
+from torch import Tensor
+
+
+@dataclass(frozen=True)
+class Batched:
+    """Tensors that share their first dimension, B."""
+
+    def __getitem__(self, rows: Tensor | slice) -> Self:
+        return replace(self, **{field.name: getattr(self, field.name)[rows] for field in fields(self)})
+
+    def __setitem__(self, rows: Tensor | slice, other: Self) -> None:
+        for field in fields(self):
+            getattr(self, field.name)[rows] = getattr(other, field.name)
+
+
+@dataclass(frozen=True)
+class Cuts(Batched):
+    """For each user, normal_ij . x + r <= limit_ij, in units in which the box is [-1, 1]^d.
+
+    The unit normal of liked i and disliked j is (v_j - v_i) / |v_j - v_i|. It is never built, so memory and
+    time grow with the items answered and not with pairs x dimensions.
+    """
+
+    items: Tensor  # [B, L + D, d] the liked items' positions, then the disliked ones'
+    scale: Tensor  # [B, L, D] 1 / |v_j - v_i|, or 0 where there is no pair
+    limit: Tensor  # [B, L, D] 1 where there is no pair
+
+    @classmethod
+    def between(
+        cls, items: Tensor, norms: Tensor, paired: Tensor, half_width: float, least_gap: float
+    ) -> "Cuts":
+        """Cuts from positions [B, L + D, d], their squared `norms` and which pairs [B, L, D] exist."""
+        likes, dim = paired.shape[1], items.shape[2]
+        scale = inverse_gaps(items[:, :likes], items[:, likes:], least_gap) * paired
+        limit = (norms[:, None, likes:] - norms[:, :likes, None]) * scale / (2 * half_width)
+        # A cut further off than the box's corner can never bind, and a huge limit only slows the solver.
+        return cls(items, scale, limit.clamp_max(dim**0.5 + 2)).without(scale == 0)
+
+    def without(self, dropped: Tensor) -> "Cuts":
+        return Cuts(self.items, self.scale.masked_fill(dropped, 0), self.limit.masked_fill(dropped, 1))
+
+    def heights(self, points: Tensor) -> Tensor:
+        """normal_ij . x as [B, L, D], for points [B, d]."""
+        likes = self.scale.shape[1]
+        along = points[:, None] @ self.items.mT
+        return (along[:, :, likes:] - along[:, :, :likes].mT).mul_(self.scale)
+
+    def combine(self, weights: Tensor) -> Tensor:
+        """The sum of weight_ij normal_ij as [B, d]."""
+        scaled = weights * self.scale
+        return (torch.cat([-scaled.sum(2), scaled.sum(1)], 1)[:, None] @ self.items)[:, 0]
+
+    def normals(self) -> Tensor:
+        """[B, L, D, d], for the solvers that need them written out."""
+        likes = self.scale.shape[1]
+        return (self.items[:, None, likes:] - self.items[:, :likes, None]) * self.scale[..., None]
+
+    def radius_at(self, points: Tensor) -> Tensor:
+        """[B] the largest r that is feasible with each point. Below 0 it is the worst violation."""
+        to_cuts = (self.limit - self.heights(points)).amin((1, 2))
+        return torch.minimum(to_cuts, 1 - points.abs().amax(1))
+
+    def radius_bound(self, weights: Tensor, box_weight: Tensor) -> Tensor:
+        """[B] a proven upper bound on the best r, by weak duality, from any weights of 0 or more.
+
+        Summing the cuts with `weights` and r + |x|_inf <= 1 with `box_weight` bounds r for every x in the box.
+        """
+        pull = self.combine(weights).abs().sum(1)
+        total = weights.sum((1, 2)) + box_weight
+        return ((weights * self.limit).sum((1, 2)) + torch.maximum(pull, box_weight)) / total
+
+
+@dataclass(frozen=True)
+class Balls(Batched):
+    """The largest balls inside the cuts and the box, in the units of `Cuts`."""
+
+    centre: Tensor  # [B, d]
+    radius: Tensor  # [B] feasible with the centre
+    bound: Tensor  # [B] no ball is larger
+
+    @classmethod
+    def whole_box(cls, users: int, dim: int, device: torch.device) -> "Balls":
+        ones = torch.ones(users, dtype=torch.float64, device=device)
+        return cls(ones.new_zeros(users, dim), ones, ones.clone())
+
+    def certified(self) -> Tensor:
+        return self.bound - self.radius <= 1e-6 + 1e-9 * self.radius.abs()
+
+
+def inverse_gaps(first: Tensor, second: Tensor, least_gap: float) -> Tensor:
+    """1 / distance between all rows of the two, or 0 for near-identical items, whose cut would be noise."""
+    squared = first.square().sum(-1)[..., :, None] + second.square().sum(-1)[..., None, :]
+    squared -= 2 * first @ second.mT
+    apart = squared > least_gap**2
+    return squared.clamp_min_(least_gap**2).rsqrt_().mul_(apart)

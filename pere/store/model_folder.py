@@ -1,0 +1,153 @@
+"""A model on disk: JSON and safetensors, and no pickle.
+
+Each part's file name holds its checksum, and model.json lists the parts. Replacing that one file therefore
+replaces the whole model at once.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import astuple
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from safetensors import SafetensorError
+from scipy.sparse import csr_array
+
+from pere.core.errors import ModelError
+from pere.data.interactions import Item
+from pere.embeddings.cube import Cube
+from pere.model import Audience, Model
+from pere.store.files import staging
+
+FORMAT = 1
+MANIFEST = "model.json"
+_PART_NAME = re.compile(r"(items|vectors|user-ids|users)-([0-9a-f]{16})\.(json|safetensors)")
+
+
+def save_model(folder: Path, model: Model, audience: Audience | None = None) -> None:
+    """Write the model, replacing one that is there. Users' ids and histories go in only with `audience`."""
+    check_destination(folder)
+    folder = folder.resolve()
+    cube = model.cube
+    parts = {
+        "items.json": json.dumps([astuple(item) for item in model.items]).encode(),
+        "vectors.safetensors": _pack(
+            counts=model.counts,
+            vectors=model.vectors,
+            items=cube.items,
+            origin=cube.origin,
+            matrix=cube.matrix,
+        ),
+    }
+    if audience is not None:
+        histories = audience.histories
+        parts["user-ids.json"] = json.dumps(audience.user_ids).encode()
+        parts["users.safetensors"] = _pack(
+            groups=audience.groups,
+            points=audience.points,
+            starts=histories.indptr,
+            items=histories.indices,
+            answers=histories.data,
+        )
+    names = {part: part.replace(".", f"-{_checksum(content)}.") for part, content in parts.items()}
+    manifest = {
+        "format": FORMAT,
+        "id": model.id,
+        "recipe": model.recipe,
+        "kappa": model.kappa,
+        "parts": names,
+    }
+    with staging(folder) as staged:
+        for part, content in parts.items():
+            (staged / names[part]).write_bytes(content)
+        (staged / MANIFEST).write_text(json.dumps(manifest, indent=2))
+        if not folder.exists():
+            staged.rename(folder)
+            return
+        for name in [*names.values(), MANIFEST]:
+            (staged / name).replace(folder / name)
+    for path in folder.iterdir():
+        if _PART_NAME.fullmatch(path.name) and path.name not in names.values():
+            path.unlink()
+
+
+def check_destination(folder: Path) -> None:
+    """A model goes into a new or empty folder or over another model, never among other files."""
+    if not folder.exists():
+        return
+    if not folder.is_dir():
+        raise ModelError(f"Cannot save a model as {folder}: that is a file. Name a folder.")
+    names = [path.name for path in folder.iterdir() if not path.name.startswith(".")]
+    if names and not any(_PART_NAME.fullmatch(name) for name in names):
+        raise ModelError(f"Will not save a model in {folder}: it holds other files. Name a new folder.")
+
+
+def load_model(folder: Path) -> Model:
+    with _reading(folder) as manifest:
+        items = json.loads(_read_part(folder, manifest, "items.json"))
+        arrays = safetensors.numpy.load(_read_part(folder, manifest, "vectors.safetensors"))
+        model = Model(
+            manifest["recipe"],
+            [Item(item_id, title, tuple(genres)) for item_id, title, genres in items],
+            arrays["counts"],
+            arrays["vectors"],
+            Cube(arrays["items"], arrays["origin"], arrays["matrix"]),
+            manifest["kappa"],
+        )
+        if model.id != manifest["id"]:
+            raise ValueError(f"{MANIFEST} has been changed")
+        return model
+
+
+def load_audience(folder: Path, model: Model) -> Audience:
+    with _reading(folder) as manifest:
+        if "users.safetensors" not in manifest["parts"]:
+            raise ModelError(f"The model in {folder} was saved without its users, so it cannot be evaluated.")
+        user_ids = json.loads(_read_part(folder, manifest, "user-ids.json"))
+        arrays = safetensors.numpy.load(_read_part(folder, manifest, "users.safetensors"))
+        shape = (len(user_ids), len(model.items))
+        histories = csr_array((arrays["answers"], arrays["items"], arrays["starts"]), shape=shape)
+        return Audience(user_ids, arrays["groups"], histories, arrays["points"])
+
+
+@contextmanager
+def _reading(folder: Path) -> Iterator[dict[str, Any]]:
+    if not (folder / MANIFEST).is_file():
+        raise ModelError(f"There is no model in {folder}: {MANIFEST} is missing. Train one with pere.train.")
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        if manifest["format"] > FORMAT:
+            raise ModelError(
+                f"The model in {folder} has format {manifest['format']}, and this version of pere reads up "
+                f"to {FORMAT}. Upgrade pere."
+            )
+        yield manifest
+    except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
+        cause = f"{MANIFEST} is not valid" if isinstance(error, json.JSONDecodeError | LookupError) else error
+        raise ModelError(
+            f"The model in {folder} is damaged: {cause}. Restore it or train it again."
+        ) from error
+
+
+def _read_part(folder: Path, manifest: dict[str, Any], part: str) -> bytes:
+    name = manifest["parts"][part]
+    match = _PART_NAME.fullmatch(name)
+    if not match or not (folder / name).is_file():
+        raise ValueError(f"{name} is missing")
+    content = (folder / name).read_bytes()
+    if _checksum(content) != match[2]:
+        raise ValueError(f"{name} does not match its checksum")
+    return content
+
+
+def _pack(**arrays: np.ndarray) -> bytes:
+    return safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in arrays.items()})
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]

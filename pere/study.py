@@ -1,0 +1,146 @@
+"""Fitting methods to one model and interviewing its test users."""
+
+import inspect
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from tqdm.auto import tqdm
+
+from pere.core.errors import DataError, SettingError
+from pere.core.randomness import derive_seed, uniform
+from pere.data.split import TEST, TRAINING, VALIDATION
+from pere.engine import begin, interview
+from pere.eval.judge import Judge
+from pere.eval.protocol import People, Protocol, World
+from pere.eval.results import Recorder, Results
+from pere.eval.simulated import Authors, published_kappa
+from pere.fitting import fit_method, recommend
+from pere.methods.base import Catalogue, Method, State
+from pere.methods.none import NoQuestions
+from pere.methods.training_users import TrainingUsers
+from pere.model import Audience, Model, digest
+from pere.store.cache import cached, code_version
+
+CUTOFFS = (1, 5, 10, 30)
+_BATCH_SIZES = {"cpu": 2048}
+_ACCELERATOR_BATCH_SIZE = 32768
+
+
+class Study:
+    """One model, one kind of user and one seed. With a `cache` folder, each fit is done once."""
+
+    def __init__(
+        self,
+        model: Model,
+        audience: Audience,
+        protocol: Protocol,
+        seed: int = 0,
+        device: torch.device | str = "cpu",
+        cache: Path | None = None,
+    ) -> None:
+        self.model, self.audience, self.seed, self.cache = model, audience, seed, cache
+        self.protocol = _completed(protocol, model)
+        self.device = torch.device(device)
+        self.world = self.protocol.narrow(World(model.space(self.device), model.kappa))
+        size = len(self.world.space)
+        vectors = torch.as_tensor(model.vectors[:size], device=self.device)
+        self.catalogue = Catalogue(self.world.space, vectors, [item.genres for item in model.items[:size]])
+        self.training = TrainingUsers(
+            self.protocol, self.world, audience.people(TRAINING), audience.people(VALIDATION), seed
+        )
+
+    def fit_key(self, method: Method, budget: int) -> str:
+        """Names a fit by everything that it depends on."""
+        kind = type(method)
+        answering = asdict(self.protocol) | {"name": self.protocol.name, "count": None, "repeats": None}
+        classes = [base for base in kind.__mro__ if issubclass(base, Method)]
+        version = code_version(*(Path(inspect.getfile(base)) for base in classes))
+        return digest(
+            [
+                self.model.id,
+                self.audience.id,
+                kind.__qualname__,
+                asdict(method),
+                budget,
+                answering,
+                self.seed,
+                version,
+            ]
+        )
+
+    def fit(self, method: Method, budget: int) -> Method:
+        """The method, tuned and ready to ask `budget` questions."""
+        path = self.cache and self.cache / f"{type(method).__name__}-{self.fit_key(method, budget)}"
+        settings, learned = cached(
+            path, lambda: fit_method(method, self.catalogue, budget, self.training), self.device
+        )
+        return method.bound(self.catalogue, budget, learned, **settings)
+
+    def test_users(self) -> People:
+        people = self.audience.people(TEST)
+        if len(people) == 0:
+            raise DataError("This model has no test users to interview. Train it with holdout above 0.")
+        order = uniform(0, "count", torch.as_tensor(people.keys), torch.tensor(0)).argsort().numpy()
+        return people[np.sort(order[: self.protocol.count])]
+
+    def evaluate(
+        self, method: Method, cutoffs: Sequence[int] = CUTOFFS, batch_size: int | None = None
+    ) -> Results:
+        """Interview the test users with a fitted method. Round 0 holds the best list with no questions."""
+        people, baseline = self.test_users(), self.fit(NoQuestions(), 0)
+        batch_size = batch_size or _BATCH_SIZES.get(self.device.type, _ACCELERATOR_BATCH_SIZE)
+        recorder = Recorder(sorted({*cutoffs, 10}), authors=isinstance(self.protocol, Authors))
+        seconds = 0.0
+        with tqdm(
+            desc="Interviewing", total=len(people) * self.protocol.repeats, disable=None, leave=False
+        ) as bar:
+            for repeat in range(self.protocol.repeats):
+                for start in range(0, len(people), batch_size):
+                    batch = people[start : start + batch_size]
+                    seconds += self._interview_batch(method, baseline, batch, repeat, recorder)
+                    bar.update(len(batch))
+        invited = len(people) if self.protocol.count else int((self.audience.groups == TEST).sum())
+        item_ids = [item.id for item in self.model.items[: len(self.world.space)]]
+        return recorder.results(self.audience.user_ids, item_ids, invited, seconds)
+
+    def _interview_batch(
+        self, method: Method, baseline: Method, people: People, repeat: int, recorder: Recorder
+    ) -> float:
+        """Returns the seconds spent on interviewing and ranking."""
+        seed = derive_seed(self.seed, repeat)
+        panel = self.protocol.deal(self.world, people, seed)
+        has_target = np.flatnonzero(np.diff(panel.targets.indptr))
+        if len(has_target) == 0:
+            return 0
+        judge = Judge(panel[has_target], self.device)
+        users = torch.as_tensor(people.keys[has_target], device=self.device)
+        points = torch.as_tensor(people.points[has_target], device=self.device)
+        recorder.begin(users, repeat, points, judge)
+
+        def record(ranker: Method, state: State) -> None:
+            lists = recommend(ranker, state, judge, max(recorder.cutoffs))
+            recorder.add_round(state.items, state.answers, state.belief, lists)
+
+        first = begin(method, users, seed)
+        record(baseline, first)
+        started = time.perf_counter()
+        for state in interview(method, first, judge.answer):
+            record(method, state)
+        if not method.rounds():
+            record(method, first)
+        return time.perf_counter() - started
+
+
+def _completed(protocol: Protocol, model: Model) -> Protocol:
+    if not isinstance(protocol, Authors):
+        return protocol
+    if model.recipe["cube"]["name"] != "minmax":
+        raise SettingError("users=authors needs a model with cube=minmax")
+    if protocol.kappa is not None:
+        return protocol
+    names = (model.recipe[part]["name"] for part in ("dataset", "embeddings"))
+    return replace(protocol, kappa=published_kappa(*names))

@@ -1,0 +1,92 @@
+"""From interactions to a model."""
+
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array
+
+from pere.core.answers import LIKE
+from pere.core.batching import only
+from pere.core.settings import Settings, Share, Whole
+from pere.data.dataset import Dataset
+from pere.data.split import TRAINING, VALIDATION, Split
+from pere.embeddings.base import EmbeddingModel, Embeddings, Report, Validate
+from pere.embeddings.bivae import BiVAE
+from pere.embeddings.cube import CubeMap
+from pere.embeddings.lightgcn import LightGCN
+from pere.eval.judge import Judge
+from pere.eval.kappa import estimate_kappa
+from pere.eval.protocol import Panel, choose_share
+from pere.model import Audience, Model
+
+EMBEDDINGS: dict[str, type[EmbeddingModel]] = {"lightgcn": LightGCN, "bivae": BiVAE}
+_VALIDATION_CUTOFF = 20
+_VALIDATION_ROWS = 1500
+
+
+@dataclass
+class Recipe(Settings):
+    dataset: Dataset = field(default_factory=Dataset)
+    embeddings: EmbeddingModel = field(default_factory=LightGCN)
+    cube: CubeMap = field(default_factory=CubeMap)
+    holdout: Share = 0.2  # share of users kept for testing
+    split_seed: Whole = 0
+
+    def describe(self) -> dict[str, Any]:
+        described = asdict(self)
+        described["embeddings"]["name"] = next(
+            name for name, kind in EMBEDDINGS.items() if isinstance(self.embeddings, kind)
+        )
+        return described
+
+
+def embed(
+    split: Split, embeddings: EmbeddingModel, device: torch.device, report: Report | None = None
+) -> dict[str, torch.Tensor]:
+    """Item vectors, learned from the training users' likes, and every user's vector.
+
+    All users are folded in against the frozen items, so held-out and training users share one scale.
+    """
+    likes = only(split.data.answers, LIKE)
+    validate = fold_in_validation(likes, np.flatnonzero(split.groups == VALIDATION), device)
+    trained = embeddings.fit(likes[split.groups == TRAINING], validate, device, report)
+    return {"items": torch.tensor(trained.items), "users": torch.tensor(trained.fold_in(likes))}
+
+
+def assemble(
+    split: Split, recipe: Recipe, vectors: dict[str, torch.Tensor], device: torch.device
+) -> tuple[Model, Audience]:
+    """Map what `embed` returned into the cube, and estimate kappa there."""
+    items, users = vectors["items"].cpu().numpy(), vectors["users"].cpu().numpy()
+    audience = Audience(split.data.user_ids, split.groups, split.data.answers, users)
+    cube = recipe.cube.fit(audience.people(TRAINING).points, items)
+    audience = replace(audience, points=cube.place(users))
+    model = Model(recipe.describe(), split.data.items, split.counts, items, cube, kappa=0)
+    return replace(model, kappa=estimate_kappa(model.space(device), audience.people(TRAINING))), audience
+
+
+def fold_in_validation(likes: csr_array, users: np.ndarray, device: torch.device) -> Validate:
+    """Fold `users` in from 70% of their likes and score on the rest. A small group is split several times."""
+    rows = likes[np.tile(users, max(1, _VALIDATION_ROWS // len(users)))]
+    hidden = choose_share(np.arange(rows.shape[0]), rows, 0.3, 0, "validate")
+    visible = csr_array(rows - hidden)
+
+    def validate(embeddings: Embeddings) -> float:
+        metrics = dot_product_metrics(embeddings.fold_in(visible), embeddings.items, visible, hidden, device)
+        return float(np.nan_to_num(metrics[f"ndcg@{_VALIDATION_CUTOFF}"]))
+
+    return validate
+
+
+def dot_product_metrics(
+    users: np.ndarray, items: np.ndarray, seen: csr_array, targets: csr_array, device: torch.device
+) -> dict[str, float]:
+    """Mean metrics at 10 and 20 when unseen items are ranked by dot product."""
+    judge = Judge(Panel(seen, targets, seen, asked_leave=False), device)
+    user_vectors, item_vectors = torch.as_tensor(users, device=device), torch.as_tensor(items, device=device)
+    asked = torch.zeros(len(users), 0, dtype=torch.long, device=device)
+    lists = judge.top(lambda piece: user_vectors[piece] @ item_vectors.T, asked, _VALIDATION_CUTOFF)
+    metrics = judge.metrics(lists, asked, (10, _VALIDATION_CUTOFF))
+    return {name: values.nanmean().item() for name, values in metrics.items()}
