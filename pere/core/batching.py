@@ -13,10 +13,13 @@ _PIECE_CELLS = {"cpu": 1 << 20}
 _ACCELERATOR_PIECE_CELLS = 1 << 27
 
 
+def piece_cells(device: torch.device) -> int:
+    return _PIECE_CELLS.get(device.type, _ACCELERATOR_PIECE_CELLS)
+
+
 def pieces(rows: int, width: int, device: torch.device, scale: float = 1) -> Iterator[slice]:
     """Slices of `rows` for which a [rows, width] tensor is of a size that suits the device."""
-    cells = _PIECE_CELLS.get(device.type, _ACCELERATOR_PIECE_CELLS) * scale
-    step = max(1, int(cells // max(1, width)))
+    step = max(1, int(piece_cells(device) * scale // max(1, width)))
     return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
 
 

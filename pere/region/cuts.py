@@ -47,14 +47,17 @@ class Cuts(Batched):
 
     def heights(self, points: Tensor) -> Tensor:
         """normal_ij . x as [B, L, D], for points [B, d]."""
+        return self.differences(points[:, None] @ self.items.mT)
+
+    def differences(self, along: Tensor) -> Tensor:
+        """`heights`, from the points' products [B, 1, L + D] with the items."""
         likes = self.scale.shape[1]
-        along = points[:, None] @ self.items.mT
         return (along[:, :, likes:] - along[:, :, :likes].mT).mul_(self.scale)
 
-    def combine(self, weights: Tensor) -> Tensor:
-        """The sum of weight_ij normal_ij as [B, d]."""
+    def per_item(self, weights: Tensor) -> Tensor:
+        """[B, L + D] each item's coefficient in the sum of weight_ij normal_ij."""
         scaled = weights * self.scale
-        return (torch.cat([-scaled.sum(2), scaled.sum(1)], 1)[:, None] @ self.items)[:, 0]
+        return torch.cat([scaled.sum(2).neg_(), scaled.sum(1)], 1)
 
     def normals(self) -> Tensor:
         """[B, L, D, d], for the solvers that need them written out."""
@@ -71,7 +74,7 @@ class Cuts(Batched):
 
         Summing the cuts with `weights` and r + |x|_inf <= 1 with `box_weight` bounds r for every x in the box.
         """
-        pull = self.combine(weights).abs().sum(1)
+        pull = (self.per_item(weights)[:, None] @ self.items).abs().sum((1, 2))
         total = weights.sum((1, 2)) + box_weight
         return ((weights * self.limit).sum((1, 2)) + torch.maximum(pull, box_weight)) / total
 
@@ -90,7 +93,7 @@ class Balls(Batched):
         return cls(ones.new_zeros(users, dim), ones, ones.clone())
 
     def certified(self) -> Tensor:
-        return self.bound - self.radius <= 1e-6 + 1e-9 * self.radius.abs()
+        return self.bound - self.radius <= 2e-6 + 1e-9 * self.radius.abs()
 
 
 def inverse_gaps(first: Tensor, second: Tensor, least_gap: float) -> Tensor:

@@ -16,50 +16,49 @@ def question_costs(
 
     Users without a pair get minus the chance that they know the item.
     """
-    costs = torch.empty(len(centres), len(askable), device=centres.device)
-    answered = liked | disliked
-    paired = liked.any(1) & disliked.any(1)
-    order = (answered.sum(1) * paired).argsort(stable=True)
-    distinct = items[answered & paired[:, None]].unique()
-    scales = torch.empty(len(distinct), len(askable), device=centres.device)
-    for piece in pieces(len(distinct), len(askable), centres.device, 0.25):
-        scales[piece] = inverse_gaps(
-            region.space.positions[distinct[piece]], askable.positions, region.least_gap
-        ).div_(2)
 
-    for piece in pieces(len(order), len(askable), centres.device, 0.25):
-        users = order[piece]
-        points = centres[users]
+    def view(points: Tensor) -> tuple[Tensor, Tensor]:
         closeness = askable.closeness(points)
         c = askable.distances(points, closeness, askable.diagonal)
-        known = familiarity(c, 1, askable.diagonal, link).mul_(askable.popularity)
-        costs[users] = -known
-        if (has_pair := paired[users]).any():
-            users, points, closeness = users[has_pair], points[has_pair], closeness[has_pair]
-            # The two spaces' closeness differs by a constant.
-            shift = (askable.norms.mean() - region.space.norms.mean()).float()
-            sides = []
-            for marked in (liked, disliked):
-                own, real = gather_marked(items[users], marked[users])
-                own_closeness = region.space.closeness_of(points, own) + shift
-                rows = torch.searchsorted(distinct, own).clamp_max_(len(distinct) - 1)
-                sides.append(
-                    (own_closeness, real, _cut_distances(closeness, own_closeness, real, rows, scales))
-                )
-            (likes, is_like, if_disliked), (dislikes, is_dislike, if_liked) = sides
-            seems_liked = closeness >= likes.masked_fill(~is_like, torch.inf).amin(1, True)
-            seems_disliked = closeness <= dislikes.masked_fill(~is_dislike, -torch.inf).amax(1, True)
-            unsure = torch.minimum(if_liked, if_disliked).mul_(~(seems_liked | seems_disliked))
-            distance = unsure.add_(if_liked.mul_(seems_liked)).add_(if_disliked.mul_(seems_disliked))
-            costs[users] = distance.mul_(1 - known[has_pair])
+        return closeness, familiarity(c, 1, askable.diagonal, link).mul_(askable.popularity)
+
+    # Without a pair the centre is the cube's, so those users share one row.
+    costs = view(torch.zeros_like(centres[:1]))[1].neg_().repeat(len(centres), 1)
+    counts = (liked | disliked).sum(1) * (liked.any(1) & disliked.any(1))
+    order = counts.argsort(stable=True)[int((counts == 0).sum()) :]
+    distinct = items[order][(liked | disliked)[order]].unique()
+    scales = costs.new_empty(len(distinct), len(askable))  # 1 / 2|v_i - v_j|
+    for piece in pieces(len(distinct), len(askable), centres.device, 1 / 16):
+        answered = region.space.positions[distinct[piece]]
+        scales[piece] = inverse_gaps(answered, askable.positions, region.least_gap).div_(2)
+    shift = (askable.norms.mean() - region.space.norms.mean()).float()  # between the two spaces' closeness
+
+    for piece in pieces(len(order), len(askable), centres.device, 1 / 8):
+        users = order[piece]
+        closeness, known = view(centres[users])
+        own, real = gather_marked(items[users], liked[users] | disliked[users])
+        is_like = gather_marked(liked[users], liked[users] | disliked[users])[0]
+        is_dislike = real & ~is_like
+        own_closeness = region.space.closeness_of(centres[users], own) + shift
+        rows = torch.searchsorted(distinct, own).clamp_max_(len(distinct) - 1)
+        sides = torch.stack([is_dislike, is_like], 1).float()
+        if_liked, if_disliked = _cut_distances(closeness, own_closeness, sides, rows, scales).unbind(1)
+
+        seems_liked = (closeness >= own_closeness.masked_fill(~is_like, torch.inf).amin(1, True)).float()
+        seems_disliked = (
+            closeness <= own_closeness.masked_fill(~is_dislike, -torch.inf).amax(1, True)
+        ).float()
+        distance = torch.minimum(if_liked, if_disliked).mul_(1 - seems_liked).mul_(1 - seems_disliked)
+        distance.addcmul_(if_liked, seems_liked).addcmul_(if_disliked, seems_disliked)
+        costs[users] = distance.mul_(1 - known)
     return costs
 
 
-def _cut_distances(closeness: Tensor, own: Tensor, real: Tensor, rows: Tensor, scales: Tensor) -> Tensor:
-    """[B, P] summed distances from the centre to the cuts that each item would make with the user's `own`."""
-    total = torch.empty_like(closeness)
-    for piece in pieces(len(own), own.shape[1] * closeness.shape[1], closeness.device, 0.5):
+def _cut_distances(closeness: Tensor, own: Tensor, sides: Tensor, rows: Tensor, scales: Tensor) -> Tensor:
+    """[B, 2, P] distances from the centre to the cuts of each item with the user's `own`, summed by side."""
+    total = closeness.new_empty(len(own), 2, closeness.shape[1])
+    for piece in pieces(len(own), own.shape[1] * closeness.shape[1], closeness.device, 1 / 4):
         distances = (closeness[piece, None] - own[piece, :, None]).abs_()
         distances *= torch.nn.functional.embedding(rows[piece], scales)
-        total[piece] = (real[piece, None].float() @ distances)[:, 0]
+        torch.bmm(sides[piece], distances, out=total[piece])
     return total

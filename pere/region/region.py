@@ -7,11 +7,13 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from pere.core.batching import pieces
+from pere.core.batching import piece_cells, pieces
 from pere.core.experience import Space
 from pere.region.cuts import Balls, Cuts
+from pere.region.grouping import like_sized, padded_cells
 
 _NEAR_IDENTICAL = 1e-3  # of the items' root-mean-square spread
+_GROUP_OVERHEAD = 0.2  # what starting one more group costs, in pieces
 
 
 @dataclass(frozen=True)
@@ -30,18 +32,15 @@ class Region:
 
     def groups(self, items: Tensor, liked: Tensor, disliked: Tensor) -> Iterator[tuple[Tensor, Cuts]]:
         """Users with a pair, in groups of like size that need little padding. Arguments are [B, T]."""
-        pairs = liked.sum(1) * disliked.sum(1)
-        order = pairs.argsort(stable=True)[int((pairs == 0).sum()) :]
-        width = self.space.positions.shape[1] ** 2 + items.shape[1] ** 2 // 4
-        for piece in pieces(len(order), width, items.device):
-            users = order[piece]
-            likes, is_like = gather_marked(items[users], liked[users])
-            dislikes, is_dislike = gather_marked(items[users], disliked[users])
-            both = torch.cat([likes, dislikes], 1)
-            paired = is_like[:, :, None] & is_dislike[:, None]
-            positions, norms = self.space.positions[both], self.space.norms[both]
-            yield users, Cuts.between(positions, norms, paired, self.half_width, self.least_gap)
+        like_counts, dislike_counts = liked.sum(1).cpu().numpy(), disliked.sum(1).cpu().numpy()
+        dim, device = self.space.positions.shape[1], items.device
+        for group in like_sized(like_counts, dislike_counts, dim, _GROUP_OVERHEAD * piece_cells(device)):
+            width = int(padded_cells(like_counts[group].max(), dislike_counts[group].max(), dim))
+            for piece in pieces(len(group), width, device):
+                users = torch.as_tensor(group[piece], device=device)
+                yield users, self._cuts(items[users], liked[users], disliked[users])
 
+    @torch.inference_mode()  # the solver is many small operations, and this makes each cheaper
     def refine(
         self,
         items: Tensor,
@@ -55,6 +54,13 @@ class Region:
         for users, cuts in self.groups(items, liked, disliked):
             balls[users] = solver(cuts, previous[users])
         return balls
+
+    def _cuts(self, items: Tensor, liked: Tensor, disliked: Tensor) -> Cuts:
+        (likes, is_like), (dislikes, is_dislike) = gather_marked(items, liked), gather_marked(items, disliked)
+        both = torch.cat([likes, dislikes], 1)
+        positions = torch.nn.functional.embedding(both, self.space.positions)
+        paired = is_like[:, :, None] & is_dislike[:, None]
+        return Cuts.between(positions, self.space.norms[both], paired, self.half_width, self.least_gap)
 
 
 def gather_marked(items: Tensor, marked: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,0 +1,84 @@
+"""The embeddings against published figures: python -m scripts.bench_embeddings [lightgcn] [bpr] [bivae]"""
+
+import sys
+import time
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from pere.data.dataset import Dataset
+from pere.data.formats import read_adjacency_lists
+from pere.embeddings.base import EmbeddingModel, Embeddings
+from pere.embeddings.bivae import BiVAE
+from pere.embeddings.lightgcn import LightGCN
+from pere.eval.protocol import choose_share
+from pere.training import dot_product_metrics
+from scripts.common import CPU
+
+
+def metrics(embeddings: Embeddings, seen: csr_array, targets: csr_array) -> dict[str, float]:
+    users = np.flatnonzero(np.diff(targets.indptr))
+    return dot_product_metrics(embeddings.users[users], embeddings.items, seen[users], targets[users], CPU)
+
+
+def fit_validated(
+    model: EmbeddingModel, train: csr_array, share: float, every: int
+) -> tuple[Embeddings, int]:
+    """Stops by `share` of the likes of every n-th user. Also returns the number of the best check."""
+    keys = np.arange(train.shape[0])
+    held = choose_share(keys, csr_array(train * (keys % every == 0)[:, None]), share, 0, "slice")
+    rest = csr_array(train - held)
+    scores = []
+
+    def validate(embeddings: Embeddings) -> float:
+        scores.append(metrics(embeddings, rest, held)["recall@20"])
+        return scores[-1]
+
+    return model.fit(rest, validate, CPU), int(np.argmax(scores)) + 1
+
+
+def lightgcn_on_gowalla(model: LightGCN) -> None:
+    started = time.perf_counter()
+    parts = [read_adjacency_lists(path) for path in Dataset("gowalla").files()]
+    cells = [[ids.cast("int32").to_numpy() for ids in (part.users, part.items)] for part in parts]
+    shape = tuple(np.concatenate(cells, axis=1).max(1) + 1)
+    train, test = (
+        csr_array((np.ones(len(users), np.float32), (users, items)), shape) for users, items in cells
+    )
+    embeddings, _ = fit_validated(model, train, 0.1, 5)
+    seconds = time.perf_counter() - started
+    found = metrics(embeddings, train, test)
+    print(
+        f"LightGCN ({model.loss}), Gowalla's published split: recall@20 {found['recall@20']:.4f}, "
+        f"NDCG@20 {found['ndcg@20']:.4f} in {seconds:.0f} s (published: 0.1824, 0.1547)"
+    )
+
+
+def bivae_on_ml_100k() -> None:
+    """The published run: a random 75/25 split, every rating a positive, 50 factors."""
+    started = time.perf_counter()
+    ratings = abs(Dataset("ml-100k").load().answers).astype(np.float32)
+    test = ratings.copy()
+    test.data = (np.random.default_rng(0).random(test.nnz) < 0.25).astype(np.float32)
+    test.eliminate_zeros()
+    train = csr_array(ratings - test)
+    model = BiVAE(dim=50)
+    _, checks = fit_validated(model, train, 0.1, 1)
+    later_is_better = count()
+    embeddings = replace(model, checks=checks).fit(train, lambda _: next(later_is_better), CPU)
+    print(
+        f"BiVAE, ML-100K: NDCG@10 {metrics(embeddings, train, test)['ndcg@10']:.4f} "
+        f"in {time.perf_counter() - started:.0f} s (published: 0.474)"
+    )
+
+
+if __name__ == "__main__":
+    runs = {
+        "lightgcn": lambda: lightgcn_on_gowalla(LightGCN()),
+        "bpr": lambda: lightgcn_on_gowalla(LightGCN(loss="bpr")),
+        "bivae": bivae_on_ml_100k,
+    }
+    for name in sys.argv[1:] or ["lightgcn", "bivae"]:
+        runs[name]()

@@ -1,0 +1,76 @@
+"""The batched engine beside the plain per-user version, on real ML-1M users with `skips` off."""
+
+import multiprocessing
+import os
+import time
+from typing import Any
+
+import numpy as np
+import torch
+
+from pere.engine import begin, interview
+from pere.eval.judge import Judge
+from pere.eval.real import Real
+from pere.methods.pere import Pere
+from pere.study import Study
+from scripts.common import CPU, print_row, study
+from tests import reference
+
+
+def plain_version(ml_1m: Study, method: Pere) -> Any:
+    return reference.PlainPere(ml_1m.model, method.learned["burn_in"].numpy(), method.rounds(), method.box)
+
+
+def check_solver(ml_1m: Study, method: Pere, answers: np.ndarray, judge: Judge) -> None:
+    """Every distinct problem of every interview, solved again by HiGHS."""
+    plain = plain_version(ml_1m, method)
+    errors, violations, highs_seconds = [], [], 0.0
+    pairs = np.zeros(len(answers), int)
+    for state in interview(method, begin(method, torch.arange(len(answers)), 0), judge.answer):
+        centres, radii = state.belief["centre"].numpy(), state.belief["radius"].numpy()
+        for user, asked in enumerate(state.items.numpy()):
+            liked, disliked = plain.sides(asked, answers[user])
+            if len(liked) * len(disliked) > pairs[user]:
+                pairs[user] = len(liked) * len(disliked)
+                problem = (plain.positions, plain.norms, liked, disliked, plain.half_width, plain.least_gap)
+                started = time.perf_counter()
+                errors.append(abs(reference.chebyshev(*problem)[1] - radii[user]))
+                highs_seconds += time.perf_counter() - started
+                violations.append(reference.violation(*problem, centres[user], radii[user]))
+    print_row(method.box, len(errors), max(errors), max(violations), 1000 * highs_seconds / len(errors))
+
+
+def time_plain(plain: Any, answers: np.ndarray) -> float:
+    started = time.perf_counter()
+    for row in answers:
+        plain.interview(row, row != 0)
+    return time.perf_counter() - started
+
+
+def compare_speed(ml_1m: Study, method: Pere, answers: np.ndarray, cores: int) -> None:
+    """The plain version gets a process for each core, and the engine a thread. Best of three."""
+    torch.set_num_threads(cores)
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    jobs = [(plain_version(ml_1m, method), answers[core::cores]) for core in range(cores)]
+    with multiprocessing.get_context("spawn").Pool(cores) as pool:
+        plain = min(max(pool.starmap(time_plain, jobs, chunksize=1)) for _ in range(3))
+    engine = min(ml_1m.evaluate(method).seconds for _ in range(3))
+    print_row(cores, 1000 * plain / len(answers), 1000 * engine / len(answers), plain / engine)
+
+
+def main() -> None:
+    ml_1m = study("ml-1m", Real())
+    panel = ml_1m.protocol.deal(ml_1m.world, ml_1m.test_users(), 0)
+    panel = panel[np.flatnonzero(np.diff(panel.targets.indptr))]
+    answers, judge = panel.answers.toarray(), Judge(panel, CPU)
+    tuned, whole_cube = ml_1m.fit(Pere(skips=False), 100), ml_1m.fit(Pere(skips=False, box=1), 100)
+    print_row("box", "problems", "largest radius error", "largest violation", "HiGHS ms each")
+    for method in (tuned, whole_cube):
+        check_solver(ml_1m, method, answers, judge)
+    print_row("cores", "plain ms a user", "engine ms a user", "ratio")
+    for cores in (1, 2):
+        compare_speed(ml_1m, tuned, answers, cores)
+
+
+if __name__ == "__main__":
+    main()
