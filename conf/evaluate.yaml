@@ -7,6 +7,7 @@ defaults:
   - method: pere
   - users: simulated
   - wandb: offline
+  - experiment: null
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
@@ -16,6 +17,8 @@ seed: 0 # for the interviews; embeddings.seed is for training
 cutoffs: [1, 5, 10, 30] # list lengths to score; 10 always is
 batch_size: null # users interviewed at once; null suits the device
 out: null # a folder for the results; by default one under outputs/
+illustration: null # experience or region: draw that figure and evaluate nothing
+report_metrics: null # the metrics that a recipe's report shows
 
 hydra:
   sweep:

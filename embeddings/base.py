@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from tqdm.auto import tqdm
 
 from pere.core.errors import SettingError
+from pere.core.randomness import seeded
 from pere.core.settings import Count, Settings, Whole
 
 
@@ -45,8 +46,7 @@ class EmbeddingModel(Settings, ABC):
         best: Embeddings | None = None
         best_score, stale = -np.inf, 0
         progress = tqdm(desc=type(self).__name__, total=self.checks, unit="check", disable=None)
-        with torch.random.fork_rng([device] if device.type == "cuda" else []), progress:
-            torch.manual_seed(self.seed)
+        with seeded(self.seed, device), progress:
             for epoch, loss, snapshot in islice(self.stages(likes, device), self.checks):
                 if not (np.isfinite(loss) and np.isfinite(snapshot.items).all()):
                     break

@@ -1,6 +1,6 @@
 """Held-out users who answer from their own ratings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -14,6 +14,7 @@ from pere.eval.protocol import Panel, People, Protocol, World
 @dataclass
 class Real(Protocol):
     hide: Share = 0.3
+    dislikes: bool = True  # if false, a low rating is answered with a skip
 
     name = "real"
 
@@ -24,7 +25,8 @@ class Real(Protocol):
         return people.histories
 
     def arrange(self, keys: np.ndarray, likes: csr_array, opinions: csr_array, seed: int) -> Panel:
-        return self._hiding(keys, opinions, opinions, self.hide, seed)
+        panel = self._hiding(keys, opinions, opinions, self.hide, seed)
+        return panel if self.dislikes else replace(panel, answers=only(panel.answers, LIKE).astype(np.int8))
 
     def can_dislike(self, people: People) -> bool:
-        return bool((people.histories.data == DISLIKE).any())
+        return self.dislikes and bool((people.histories.data == DISLIKE).any())

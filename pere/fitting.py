@@ -1,14 +1,12 @@
 """Fitting a method, with its `auto` settings chosen on validation users."""
 
 from collections.abc import Iterator
-from dataclasses import fields
 from itertools import product
 from typing import Any
 
 import torch
 from tqdm.auto import tqdm
 
-from pere.core.errors import SettingError
 from pere.engine import begin, interview
 from pere.eval.judge import Judge
 from pere.methods.base import Catalogue, Method, State, Tensors
@@ -53,9 +51,7 @@ def recommend(method: Method, state: State, judge: Judge, length: int) -> torch.
 def _candidates(method: Method, training: TrainingUsers) -> Iterator[dict[str, Any]]:
     """Every combination, ordered so that those which share a fit follow each other."""
     choices = method.choices(training)
-    names = [field.name for field in fields(method) if getattr(method, field.name) == "auto"]
+    names = [name for name, values in choices.items() if values and getattr(method, name) == "auto"]
     names.sort(key=lambda name: name in method.after_fit)
-    if missing := [name for name in names if name not in choices]:
-        raise SettingError(f"{type(method).__name__}.choices gives no values to try for {missing[0]}=auto")
     for values in product(*(choices[name] for name in names)):
         yield dict(zip(names, values, strict=True))

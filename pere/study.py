@@ -73,7 +73,11 @@ class Study:
         )
 
     def fit(self, method: Method, budget: int) -> Method:
-        """The method, tuned and ready to ask `budget` questions."""
+        """The method, tuned and ready to ask `budget` questions. With none to ask, every method is `none`."""
+        if isinstance(method, NoQuestions):
+            budget = 0
+        elif budget == 0:
+            method = NoQuestions()
         path = self.cache and self.cache / f"{type(method).__name__}-{self.fit_key(method, budget)}"
         settings, learned = cached(
             path, lambda: fit_method(method, self.catalogue, budget, self.training), self.device

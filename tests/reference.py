@@ -9,7 +9,7 @@ from scipy.special import expit
 
 
 def chebyshev(positions, norms, liked, disliked, half_width, least_gap):
-    """The centre and radius: 2u.(v_j - v_i) + 2r|v_j - v_i| <= |v_j|^2 - |v_i|^2, with the ball in the box."""
+    """The centre and radius: 2u.(v_j - v_i) + 2r|v_j - v_i| <= |v_j|^2 - |v_i|^2, inside the box."""
     dim = positions.shape[1]
     normals, limits = cuts(positions, norms, liked, disliked, least_gap)
     if len(limits) == 0:
@@ -18,7 +18,6 @@ def chebyshev(positions, norms, liked, disliked, half_width, least_gap):
     solver = highspy.Highs()
     solver.setOptionValue("output_flag", False)
     solver.setOptionValue("presolve", "off")  # about twice as fast on these small dense programs
-    solver.setOptionValue("threads", 1)
     solver.addVars(dim + 1, np.append(np.full(dim, -half_width), -np.inf), np.full(dim + 1, half_width))
     solver.changeColCost(dim, -1)
     values = np.column_stack([normals, np.ones(count)]).ravel()

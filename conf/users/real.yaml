@@ -4,3 +4,4 @@ count: null # interview only this many test users
 repeats: 1 # interview each user again with fresh draws
 flip: 0 # the chance that a like or dislike is reversed
 hide: 0.3 # share of each user's ratings kept back; with 0, asked items leave list and targets
+dislikes: true # if false, a low rating is answered with a skip

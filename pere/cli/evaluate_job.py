@@ -22,6 +22,9 @@ def evaluate_job(hydra_config: DictConfig) -> None:
     root = Path(HydraConfig.get().sweep.dir if in_sweep() else str(options.out or "outputs")).expanduser()
     if in_sweep():
         tracking = replace(tracking, group=tracking.group or root.resolve().name)
+    if options.illustration:
+        _illustrate(options.illustration, root)
+        return
 
     from pere.cli.choose_model import choose_model
     from pere.cli.terminal import print_run
@@ -62,6 +65,7 @@ def evaluate_job(hydra_config: DictConfig) -> None:
     fitted = study.fit(method, options.questions)
     fit_seconds = time.perf_counter() - started
     results = study.evaluate(fitted, options.cutoffs, options.batch_size)
+    settings = asdict(method)
     summary = {
         "method": name,
         "budget": options.questions,
@@ -69,10 +73,8 @@ def evaluate_job(hydra_config: DictConfig) -> None:
         "model": {"id": model.id, "users_id": audience.id, "description": model.description, **model.recipe},
         "synthetic": model.recipe["dataset"]["name"] == DEMO,
         "protocol": answering,
-        "settings": asdict(method),
-        "tuned": {
-            setting: value for setting, value in asdict(fitted).items() if getattr(method, setting) == "auto"
-        },
+        "settings": settings,
+        "tuned": {key: value for key, value in asdict(fitted).items() if value != settings.get(key, value)},
         "device": str(device),
         "fit_seconds": fit_seconds,
         "key": key,
@@ -83,6 +85,14 @@ def evaluate_job(hydra_config: DictConfig) -> None:
     print_run(summary)
     print(f"Results: {folder}\n", flush=True)
     _log(tracking, run_name, resolved | {"users": answering}, summary)
+
+
+def _illustrate(name: str, folder: Path) -> None:
+    from pere.illustrations import FIGURES
+
+    folder.mkdir(parents=True, exist_ok=True)
+    FIGURES[name]().savefig(folder / f"{name}.png", dpi=150)
+    print(f"Figure: {folder / name}.png")
 
 
 def _log(tracking: Tracking, name: str, config: dict[str, Any], summary: dict[str, Any]) -> None:

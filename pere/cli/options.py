@@ -57,6 +57,8 @@ class EvaluateOptions(TrainOptions):
     cutoffs: list[Annotated[int, Rule(lambda k: 1 <= k <= LONGEST_LIST, f"from 1 to {LONGEST_LIST}")]]
     batch_size: Count | None
     out: str | int | None
+    illustration: Literal["experience", "region"] | None
+    report_metrics: list[str] | None
 
 
 def plain(config: DictConfig) -> dict[str, Any]:

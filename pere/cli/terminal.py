@@ -1,7 +1,8 @@
-"""An evaluation's summary as a table in the terminal."""
+"""Tables in the terminal."""
 
 from typing import Any
 
+import pandas as pd
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -9,36 +10,36 @@ from rich.table import Table
 _SHOWN = ("ndcg", "ndcg_hits", "recall", "precision", "hr", "map", "mrr", "auc")
 
 
-def console() -> Console:
-    """Prints text as it is, and never squeezes a table to fit."""
-    return Console(markup=False, highlight=False, emoji=False, width=200)
+def print_table(title: str, cells: pd.DataFrame) -> None:
+    table = Table(box=box.SIMPLE_HEAD, padding=0, show_edge=False)
+    for number, heading in enumerate(cells.columns):
+        table.add_column(f" {heading}", justify="right" if number else "left")
+    for row in cells.to_numpy():
+        table.add_row(*(f" {cell}" for cell in row))
+    print(title)
+    # Text stays text, and the table is never squeezed to fit.
+    Console(markup=False, highlight=False, emoji=False, width=250).print(table)
 
 
 def print_run(summary: dict[str, Any]) -> None:
-    rounds = summary["rounds"]
-    metrics = [name for name in _SHOWN if f"{name}@10" in summary["metrics"]]
-    region = [name for name in ("radius", "distance") if name in rounds[0]]
-    table = Table(box=box.SIMPLE_HEAD, padding=0, pad_edge=False, show_edge=False, collapse_padding=True)
-    for heading in ("asked", *metrics, *region):
-        table.add_column(f" {heading}", justify="right")
-    for row in rounds if summary["questions"] else rounds[-1:]:
-        cells = [_number(row["metrics"][f"{name}@10"]) for name in metrics]
-        cells[0] += f" ±{_number(row['intervals']['ndcg@10'])}"
-        cells += [_number(row[name]) for name in region]
-        table.add_row(str(row["questions"] or "none"), *(f" {cell}" for cell in cells))
-
-    out = console()
+    rows = []
+    for row in summary["rounds"] if summary["questions"] else summary["rounds"][-1:]:
+        cells = {"asked": str(row["questions"] or "none")}
+        cells |= {
+            name: _number(row["metrics"][f"{name}@10"]) for name in _SHOWN if f"{name}@10" in row["metrics"]
+        }
+        cells["ndcg"] += f" ±{_number(row['intervals']['ndcg@10'])}"
+        rows.append(cells | {name: _number(row[name]) for name in ("radius", "distance") if name in row})
     left_out = f" ({summary['left_out']:,} left out: no target)" if summary["left_out"] else ""
-    kind = "synthetic" if summary["synthetic"] and summary["protocol"]["name"] == "real" else ""
-    out.print(
-        f"{summary['method']} with {summary['users']:,} {kind or summary['protocol']['name']} users{left_out}. "
-        "Metrics at 10; ± is the 95% interval."
+    users = f"{summary['users']:,} {'synthetic ' * summary['synthetic']}users{left_out}"
+    print_table(
+        f"{summary['method']}, users={summary['protocol']['name']}, {users}. Metrics at 10, ± a 95% interval:",
+        pd.DataFrame(rows),
     )
-    out.print(table)
     answers = ", ".join(f"{count:.1f} {name}" for name, count in summary["answers"].items())
-    out.print(f"Per user: {answers}. Interviews took {summary['seconds']:.1f} s on {summary['device']}.")
+    print(f"Per user: {answers}. Interviews took {summary['seconds']:.1f} s on {summary['device']}.")
     if summary["tuned"]:
-        out.print(
+        print(
             "Set automatically: " + ", ".join(f"{name}={value}" for name, value in summary["tuned"].items())
         )
 

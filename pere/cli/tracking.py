@@ -3,11 +3,14 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pere.cli.options import Tracking
 from pere.core.errors import PereError
 from pere.store.folders import home_folder
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Log = Callable[[dict[str, Any]], None]
 
@@ -40,3 +43,11 @@ def track(tracking: Tracking, job_type: str, name: str, config: dict[str, Any], 
     with run:
         run.define_metric("*", step_metric=step)
         yield run.log
+
+
+def log_table(tracking: Tracking, name: str, table: "pd.DataFrame") -> None:
+    if tracking.mode != "disabled":
+        with track(tracking, "report", name, {}, step="_step") as log:
+            import wandb
+
+            log({name: wandb.Table(dataframe=table)})

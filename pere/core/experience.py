@@ -40,6 +40,11 @@ class Space:
             self, positions=self.positions[kept], norms=self.norms[kept], popularity=self.popularity[kept]
         )
 
+    def standardised(self) -> Tensor:
+        """The positions about their own mean, scaled to a mean squared length of 1."""
+        centred = self.positions - self.positions.mean(0)
+        return centred * centred.square().sum(1).mean().clamp_min(1e-30).rsqrt()
+
     def closeness(self, points: Tensor) -> Tensor:
         """[B, N] float32: minus the squared distance, plus a constant for each point that keeps it small."""
         doubled, offsets = self._single_precision

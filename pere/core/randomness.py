@@ -1,6 +1,8 @@
 """Random numbers that are a function of their keys, whatever the batch, its order or the device."""
 
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 from torch import Tensor
@@ -30,6 +32,14 @@ def normal(seed: int, purpose: str, users: Tensor, keys: Tensor) -> Tensor:
 def derive_seed(seed: int, repeat: int) -> int:
     """A seed for fresh draws. Repeat 0 keeps the seed, and no two (seed, repeat) pairs share a result."""
     return seed + (repeat << 32)
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Seeds torch's own generator for training a network, and restores the caller's afterwards."""
+    with torch.random.fork_rng([device] if device.type == "cuda" else []):
+        torch.manual_seed(seed)
+        yield
 
 
 def _scramble(bits: Tensor) -> Tensor:

@@ -26,10 +26,10 @@ class Dataset(Settings):
         if self.name != DEMO and self.name not in SOURCES:
             raise SettingError(f"name must be one of {', '.join([DEMO, *SOURCES])}, not {self.name!r}")
 
-    def files(self, download: bool = True) -> list[Path]:
+    def files(self) -> list[Path]:
         if self.name == DEMO:
             return [Path(demo.__file__)]
-        return ensure_files(SOURCES[self.name], data_folder() / self.name, download)
+        return ensure_files(SOURCES[self.name], data_folder() / self.name)
 
     def fingerprint(self) -> list[str]:
         """Changes whenever the data does."""

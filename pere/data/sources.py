@@ -10,6 +10,7 @@ from pathlib import Path
 from pere.core.errors import MissingDataError
 from pere.data import formats
 from pere.data.interactions import Ratings
+from pere.store.files import staging
 
 _TIMEOUT_SECONDS = 15
 _LIGHTGCN = "https://raw.githubusercontent.com/kuandeng/LightGCN/master/Data"
@@ -62,7 +63,7 @@ SOURCES = {
 }
 
 
-def ensure_files(source: Source, folder: Path, download: bool = True) -> list[Path]:
+def ensure_files(source: Source, folder: Path) -> list[Path]:
     """The source's files in `folder`. Missing ones are downloaded; those in place are used as they are."""
     missing = {name: origin for name, origin in source.files.items() if not (folder / name).is_file()}
     advice = f"Put {' and '.join(missing)} in {folder}"
@@ -70,8 +71,6 @@ def ensure_files(source: Source, folder: Path, download: bool = True) -> list[Pa
         raise MissingDataError(f"{folder.name} is read from local files only. {advice}.")
     origins = dict.fromkeys(origin for origin in missing.values() if origin)
     advice += f", from {' and '.join(origin.url for origin in origins)}"
-    if missing and not download:
-        raise MissingDataError(f"{folder.name} is not on disk, and downloading is off. {advice}")
     for origin in origins:
         try:
             _fetch(origin, [name for name in missing if missing[name] == origin], folder)
@@ -85,20 +84,19 @@ def _fetch(origin: Download, names: list[str], folder: Path) -> None:
     import pooch
 
     pooch.get_logger().setLevel("WARNING")
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".download-") as staging:
+    # The data folder is not touched until the download is whole and has passed its checksum.
+    with tempfile.TemporaryDirectory() as scratch:
+        downloader = pooch.HTTPDownloader(progressbar=True, timeout=_TIMEOUT_SECONDS)
         fetched = pooch.retrieve(
-            origin.url,
-            origin.md5 and f"md5:{origin.md5}",
-            fname=origin.url.rsplit("/", 1)[1],
-            path=staging,
-            downloader=pooch.HTTPDownloader(progressbar=True, timeout=_TIMEOUT_SECONDS),
+            origin.url, origin.md5 and f"md5:{origin.md5}", "file", scratch, None, downloader
         )
-        if origin.url.endswith(".zip"):
-            with zipfile.ZipFile(fetched) as archive:
-                members = {Path(member).name: member for member in archive.namelist()}
-                for name in names:
-                    with archive.open(members[name]) as packed, Path(staging, name).open("wb") as unpacked:
-                        shutil.copyfileobj(packed, unpacked)
-        for name in names:
-            Path(staging, name).replace(folder / name)
+        with staging(folder / "download") as staged:
+            if origin.url.endswith(".zip"):
+                with zipfile.ZipFile(fetched) as archive:
+                    members = {Path(member).name: member for member in archive.namelist()}
+                    for name in names:
+                        shutil.move(archive.extract(members[name], scratch), staged / name)
+            else:
+                shutil.move(fetched, staged / names[0])
+            for name in names:
+                (staged / name).replace(folder / name)

@@ -19,9 +19,9 @@ class DppMethod(CentreMethod):
     diversity: Positive = 1  # the mean squared length of V's rows; the most popular item's w is 1
 
     def kernel(self) -> tuple[Tensor, Tensor]:
-        centred = self.pool.positions - self.pool.positions.mean(0)
-        scale = (self.diversity / centred.square().sum(1).mean().clamp_min(1e-30)).sqrt()
-        return centred * scale, self.pool.popularity.double().clamp_min(_LEAST_POPULARITY)
+        return self.pool.standardised() * math.sqrt(self.diversity), self.pool.popularity.double().clamp_min(
+            _LEAST_POPULARITY
+        )
 
     def diverse_list(self, count: int) -> Tensor:
         """A local maximum of det L_S, most popular first."""
@@ -35,8 +35,11 @@ class BurnInMethod(DppMethod):
     round_size: Count = 10  # m; a smaller budget shrinks it to keep `least_rounds`
     least_rounds: Count = 5  # T
 
+    def opening(self) -> Tensor:
+        return self.diverse_list(self.rounds()[0])
+
     def rounds(self) -> list[int]:
         first = min(self.burn_in, math.ceil(self.budget / 2))
         rest = self.budget - first
         count = max(min(self.least_rounds, rest), math.ceil(rest / self.round_size))
-        return [first] * (first > 0) + [(rest + later) // count for later in reversed(range(count))]
+        return [first] + [(rest + later) // count for later in reversed(range(count))]

@@ -23,6 +23,7 @@ BoxShare = Annotated[float, Rule(lambda x: 0.001 <= x <= 1, "from 0.001 to 1")]
 class CentreMethod(Method):
     """Recommends the items nearest the mean of the rounds' centres, weighted by the questions behind each."""
 
+    ranker: Literal["own", "chebyshev"] = "own"  # the same, unless the method has a predictor of its own
     box: BoxShare | Auto = "auto"  # the side of the searched box, as a share of the cube's
     skips: bool | Auto = "auto"  # whether skips cut like dislikes; auto: only where nobody can dislike
     tolerance: Share = 0  # the share of pairs that the centre may violate (Theorem 2)

@@ -16,7 +16,7 @@ class Pere(BurnInMethod):
     link: Literal["sigmoid", "tanh"] = "sigmoid"  # in the estimated chance that a user knows an item
 
     def fit(self, training: TrainingUsers) -> Tensors:
-        return {"burn_in": self.diverse_list(sum(self.rounds()[:1]))}
+        return {"burn_in": self.opening()}
 
     def choose(self, state: State, count: int) -> Tensor:
         if state.items.shape[1] == 0:

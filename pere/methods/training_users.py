@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 import scipy.sparse
 from scipy.sparse import csr_array
+from scipy.sparse.linalg import svds
 
 from pere.core.randomness import derive_seed
 from pere.eval.protocol import Panel, People, Protocol, World
@@ -21,6 +22,7 @@ class TrainingUsers:
     ) -> None:
         self.seed = seed
         self.can_dislike = protocol.can_dislike(training)
+        self._factors = np.zeros((0, len(world.space)), np.float32)
         self._protocol, self._world = protocol, world
         self._training, self._validation = training, validation[:_VALIDATION_INTERVIEWS]
 
@@ -38,6 +40,14 @@ class TrainingUsers:
         """The training users as interviewees. Each `repeat` hides and flips other answers."""
         seed = derive_seed(self.seed, repeat)
         return self._protocol.arrange(self._training.keys, self.likes, self.opinions, seed)
+
+    def item_factors(self, rank: int) -> np.ndarray:
+        """[f, N] the top right singular vectors of `likes`, the strongest first."""
+        rank = min(rank, min(self.likes.shape) - 1)
+        if len(self._factors) < rank:
+            _, values, vectors = svds(self.likes, rank, v0=np.ones(min(self.likes.shape), np.float32))
+            self._factors = vectors[np.argsort(-values)]
+        return self._factors[:rank]
 
     @cached_property
     def validation(self) -> tuple[np.ndarray, Panel] | None:

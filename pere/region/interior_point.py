@@ -114,7 +114,7 @@ def _step(state: _Iterates) -> None:
 
 
 def _box_system(weights: Tensor, dim: int) -> tuple[Tensor, Tensor]:
-    """The box rows' normal matrix is `diagonal` once a move of t also moves z by `drag`. Both are [B, d + 2]."""
+    """The box rows' normal matrix is `diagonal` once a move of t also moves z by `drag`."""
     upper, lower = weights[:, -2 * dim - 2 : -dim - 2], weights[:, -dim - 2 : -2]
     both = upper + lower
     drag = torch.nn.functional.pad((upper - lower).div_(both), (0, 2))

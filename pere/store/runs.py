@@ -2,17 +2,21 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
 
 from pere.core.errors import DataError
-from pere.eval.results import Results
 from pere.store.files import staging
+
+if TYPE_CHECKING:
+    from pere.eval.results import Results
 
 FORMAT = 1
 SUMMARY = "summary.json"
 
 
-def save_run(folder: Path, summary: dict[str, Any], results: Results, config: str) -> None:
+def save_run(folder: Path, summary: dict[str, Any], results: "Results", config: str) -> None:
     with staging(folder / "run") as staged:
         results.users.astype({"user": str}).to_parquet(staged / "users.parquet", index=False)
         results.rounds.to_parquet(staged / "rounds.parquet", index=False)
@@ -42,3 +46,13 @@ def read_summary(folder: Path) -> dict[str, Any]:
     if newer:
         raise DataError(f"{folder / SUMMARY} was written by a newer version of pere. Upgrade pere.")
     return summary
+
+
+def read_table(folder: Path, name: str) -> pd.DataFrame:
+    """`users`, `rounds` or `transcripts`."""
+    try:
+        return pd.read_parquet(folder / f"{name}.parquet").astype({"user": str})
+    except (OSError, ValueError, KeyError) as error:
+        raise DataError(
+            f"{folder / name}.parquet is missing or damaged. Delete the run and repeat it."
+        ) from error

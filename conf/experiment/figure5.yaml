@@ -1,0 +1,3 @@
+# @package _global_
+# The chance of experience against distance.
+illustration: experience

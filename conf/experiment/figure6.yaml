@@ -1,0 +1,3 @@
+# @package _global_
+# The region of a user in two dimensions.
+illustration: region

@@ -1,0 +1,8 @@
+# Deep rating elicitation (Kweon et al. 2020).
+defaults: [/centre@_here_, _self_]
+_target_: pere.methods.dre.Dre
+name: dre
+epochs: null # the published schedule is 2000; null is about 2,500 steps
+hidden: 300
+batch_size: 128
+learning_rate: 0.002

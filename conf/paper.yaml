@@ -1,0 +1,7 @@
+# What the paper's recipes share: a sweep in which every method ranks by the centre of the whole cube.
+method:
+  ranker: chebyshev
+  box: 1
+  skips: false
+hydra:
+  mode: MULTIRUN

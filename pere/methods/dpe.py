@@ -1,0 +1,99 @@
+"""Diverse preference elicitation by Thompson sampling over topics (after Parapar and Radlinski 2021)."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from scipy.cluster.vq import kmeans2
+from torch import Tensor
+
+from pere.core.answers import LIKE, SKIP
+from pere.core.randomness import normal
+from pere.core.settings import Auto, Count
+from pere.methods.base import State, Tensors, in_rounds
+from pere.methods.baseline import dense
+from pere.methods.centre import CentreMethod
+from pere.methods.training_users import TrainingUsers
+
+
+@dataclass
+class Dpe(CentreMethod):
+    round_size: Count = 5
+    clusters: Count = 20  # topics to make from the embeddings when items have no genres
+    distance: Literal["euclidean", "cosine"] | Auto = "auto"  # between items' columns of answers
+
+    def choices(self, training: TrainingUsers) -> dict[str, Sequence[Any]]:
+        return super().choices(training) | {"distance": ("euclidean", "cosine")}
+
+    def fit(self, training: TrainingUsers) -> Tensors:
+        columns = training.opinions[:, : len(self.pool)].astype(np.float32)
+        gram = dense(columns.T @ columns, self.device)
+        squares = gram.diagonal().clone()
+        if self.distance == "cosine":
+            distances = 1 - gram * squares.outer(squares).clamp_min(1).rsqrt()
+        else:
+            distances = (squares[:, None] + squares - 2 * gram).sqrt()
+        return {
+            "distances": distances,
+            "topics": torch.as_tensor(self._topics(training.seed), device=self.device),
+        }
+
+    def _topics(self, seed: int) -> np.ndarray:
+        """[topics, P] which items belong to which. Items without a genre share one topic."""
+        labels: Sequence[Sequence[Any]] = [
+            genres or ("",) for genres in self.catalogue.genres[: len(self.pool)]
+        ]
+        if not any(self.catalogue.genres):
+            unit = (
+                torch.nn.functional.normalize(self.catalogue.vectors[: len(self.pool)]).double().cpu().numpy()
+            )
+            with warnings.catch_warnings(action="ignore"):  # an empty cluster is simply no topic
+                _, clusters = kmeans2(unit, min(self.clusters, len(unit)), 20, minit="points", seed=seed)
+            labels = clusters[:, None].tolist()
+        return np.array([[topic in own for own in labels] for topic in sorted(set().union(*labels))])
+
+    def rounds(self) -> list[int]:
+        return in_rounds(self.budget, self.round_size)
+
+    def prior(self, users: int) -> Tensors:
+        zeros = torch.zeros(users, len(self.learned["topics"]), dtype=torch.float64, device=self.device)
+        return super().prior(users) | {"rewards": zeros, "pulls": zeros}
+
+    def choose(self, state: State, count: int) -> Tensor:
+        topics, distances = self.learned["topics"], self.learned["distances"]
+        rated = (state.answers != SKIP).float()
+        # Popularity order decides for an empty profile, and breaks ties.
+        values = torch.linspace(1e-3, 0, len(self.pool), device=self.device).repeat(len(rated), 1)
+        if state.items.shape[1]:
+            users, places = rated.nonzero(as_tuple=True)
+            starts = torch.searchsorted(users.contiguous(), torch.arange(len(rated), device=self.device))
+            values += torch.nn.functional.embedding_bag(
+                state.items[users, places], distances, starts, mode="mean"
+            )
+        values.scatter_(1, state.items, -torch.inf)
+        left = topics.sum(1) - topics.T[state.items].sum(1)
+        outside = torch.where(topics, 0, -torch.inf)
+
+        questions = []
+        for number in range(state.items.shape[1], state.items.shape[1] + count):
+            steps = number * len(topics) + torch.arange(len(topics), device=self.device)
+            noise = normal(state.seed, "topic", state.users[:, None], steps)
+            draws = state.belief["rewards"] + noise * (state.belief["pulls"] + 1).rsqrt()
+            topic = draws.masked_fill(left == 0, -torch.inf).argmax(1)
+            questions.append(outside.index_select(0, topic).add_(values).argmax(1))
+            values.scatter_(1, questions[-1][:, None], -torch.inf)
+            left -= topics.T[questions[-1]].long()
+        return torch.stack(questions, 1)
+
+    def update(self, state: State) -> Tensors:
+        rewards, pulls = state.belief["rewards"], state.belief["pulls"]
+        asked = state.items.shape[1]
+        for place in range((asked - 1) // self.round_size * self.round_size, asked):
+            pulled = self.learned["topics"].T[state.items[:, place]]
+            reward = state.answers[:, place, None] == LIKE
+            rewards = torch.where(pulled, (rewards * pulls + reward) / (pulls + 2), rewards)
+            pulls = pulls + pulled
+        return super().update(state) | {"rewards": rewards, "pulls": pulls}

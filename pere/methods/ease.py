@@ -1,0 +1,106 @@
+"""The most popular questions, ranked by EASE (Steck 2019)."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from scipy.sparse import csr_array
+from torch import Tensor
+
+from pere.core.batching import sparse_tensor
+from pere.core.randomness import uniform
+from pere.core.settings import Auto, NonNegative, Positive
+from pere.methods.base import State, Tensors
+from pere.methods.baseline import PredictingMethod, dense, indicators
+from pere.methods.training_users import TrainingUsers
+
+_HEAD = 4096  # the most popular items, whose block of X'X is inverted exactly
+_PROBES = 128
+_MOST_ITERATIONS = 200
+
+
+@dataclass
+class PopularEase(PredictingMethod):
+    penalty: Positive | Auto = "auto"
+    dislike_weight: float | Auto = "auto"  # what a dislike counts for, where a like counts 1
+    popularity_weight: NonNegative | Auto = (
+        "auto"  # of the share of users who like an item, added to its score
+    )
+
+    after_fit = PredictingMethod.after_fit | {"dislike_weight", "popularity_weight"}
+
+    def own_choices(self, training: TrainingUsers) -> dict[str, Sequence[Any]]:
+        return {
+            "penalty": (50, 300, 2000, 10000) if self.ranker == "own" else (),
+            "dislike_weight": (0, -0.5, 0.5) if training.can_dislike else (0,),
+            "popularity_weight": (0.001, 0.1, 0.3, 1),
+        }
+
+    def fit(self, training: TrainingUsers) -> Tensors:
+        if self.ranker != "own":
+            return {"questions": self.most_popular()}
+        return {
+            "questions": self.most_popular(),
+            "weights": ease_rows(training.likes, self.budget, float(self.penalty), self.device),
+            "popularity": torch.as_tensor(training.likes.mean(0), device=self.device).float(),
+        }
+
+    def predict(self, state: State) -> Tensor:
+        likes, dislikes = indicators(self.padded_answers(state)).tensor_split(2, 1)
+        profile = likes + float(self.dislike_weight) * dislikes
+        prior = float(self.popularity_weight) * self.learned["popularity"]
+        return torch.addmm(prior, profile, self.learned["weights"])
+
+
+def ease_rows(
+    likes: csr_array, count: int, penalty: float, device: torch.device, head: int = _HEAD
+) -> Tensor:
+    """The first `count` rows of EASE's weights, -M_ij / M_jj with M = (X'X + penalty I)^-1, as [count, N].
+
+    The rows of M come from conjugate gradients. Its diagonal is exact for at most `head` items. In a larger
+    catalogue it is the preconditioner's, corrected by random probes (Hutchinson's estimator).
+    """
+    size = likes.shape[1]
+    forward, backward = sparse_tensor(likes, device), sparse_tensor(csr_array(likes.T), device)
+    block = dense(likes[:, :head].T @ likes[:, :head], device)
+    block.diagonal().add_(penalty)
+    block = torch.cholesky_inverse(torch.linalg.cholesky(block))
+    tail = 1 / (torch.as_tensor(likes[:, head:].sum(0), device=device) + penalty)
+
+    def precondition(columns: Tensor) -> Tensor:
+        return torch.cat([block @ columns[:head], tail[:, None] * columns[head:]])
+
+    def solve(columns: Tensor) -> Tensor:
+        return _conjugate_gradients(lambda x: backward @ (forward @ x) + penalty * x, precondition, columns)
+
+    diagonal = torch.cat([block.diagonal(), tail])
+    if size > head:
+        items, numbers = torch.arange(size, device=device), torch.arange(_PROBES, device=device)
+        probes = (uniform(0, "ease", items[:, None], numbers) - 0.5).sign().float()
+        # The preconditioner's diagonal is a lower bound of the true one, and 1 / penalty an upper bound.
+        diagonal += (probes * (solve(probes) - precondition(probes))).mean(1).clamp_min(0)
+        diagonal.clamp_max_(1 / penalty)
+    weights = -solve(torch.eye(size, count, device=device)).T / diagonal
+    weights.diagonal().zero_()
+    return weights
+
+
+def _conjugate_gradients(
+    multiply: Callable[[Tensor], Tensor], precondition: Callable[[Tensor], Tensor], targets: Tensor
+) -> Tensor:
+    solution, residual = torch.zeros_like(targets), targets.clone()
+    direction = precondition(residual)
+    energy = (residual * direction).sum(0)
+    enough = 1e-9 * energy
+    for _ in range(_MOST_ITERATIONS):
+        if (energy <= enough).all():
+            break
+        product = multiply(direction)
+        step = energy / (direction * product).sum(0).clamp_min(1e-35)
+        solution.addcmul_(direction, step)
+        residual.addcmul_(product, -step)
+        improved = precondition(residual)
+        energy, previous = (residual * improved).sum(0), energy
+        direction = improved.addcmul_(direction, energy / previous.clamp_min(1e-35))
+    return solution

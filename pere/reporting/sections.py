@@ -1,0 +1,136 @@
+"""Sorting runs into sections, inside which they may be compared."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pere.core.errors import DataError
+from pere.store.runs import SUMMARY, read_summary, read_table
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    summary: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One method with one set of settings at one budget, over its seeds."""
+
+    label: str
+    runs: list[Run]
+
+    @property
+    def questions(self) -> int:
+        return self.runs[0].summary["questions"]
+
+    @property
+    def seeds(self) -> list[int]:
+        return sorted(run.summary["seed"] for run in self.runs)
+
+    @cached_property
+    def rounds(self) -> list[pd.DataFrame]:
+        """For each round a table by user, in which seeds and repeats are averaged."""
+        rows = pd.concat(read_table(run.folder, "rounds") for run in self.runs).drop(columns="repeat")
+        return [table.drop(columns="round").groupby("user").mean() for _, table in rows.groupby("round")]
+
+    def mean_of(self, key: str) -> float:
+        return sum(run.summary[key] for run in self.runs) / len(self.runs)
+
+
+@dataclass(frozen=True)
+class Section:
+    """Runs on one model's test users under one protocol."""
+
+    title: str
+    protocol: dict[str, Any]
+    family: str  # the same for sections that differ only in how often answers are flipped
+    entries: list[Entry]
+    notes: list[str]
+
+
+def find_runs(folders: Sequence[Path]) -> list[Run]:
+    """Every finished run at or below the folders, oldest first."""
+    paths: set[Path] = set()
+    for folder in folders:
+        found = [path for path in folder.rglob(SUMMARY) if not path.parent.name.endswith(".partial")]
+        if not found:
+            raise DataError(
+                f"There is no finished evaluation in {folder}. Run pere.evaluate with out={folder}."
+            )
+        paths.update(path.resolve() for path in found)
+    return [
+        Run(path.parent, read_summary(path.parent))
+        for path in sorted(paths, key=lambda path: (path.stat().st_mtime, path))
+    ]
+
+
+def sections(runs: Iterable[Run]) -> list[Section]:
+    groups = defaultdict(list)
+    for run in runs:
+        groups[_canonical(run.summary["model"], run.summary["protocol"])].append(run)
+    firsts = [group[0].summary for group in groups.values()]
+    names = _distinct_names(
+        [f"{first['model']['description']}; users={first['protocol']['name']}" for first in firsts],
+        [_flat(first["model"]) | _flat({"users": first["protocol"]}) for first in firsts],
+    )
+    found = [
+        Section(
+            name,
+            first["protocol"],
+            _canonical(first["model"], first["protocol"] | {"flip": None}),
+            *_entries(group),
+        )
+        for name, first, group in zip(names, firsts, groups.values(), strict=True)
+    ]
+    return sorted(found, key=lambda section: section.title)
+
+
+def _entries(runs: list[Run]) -> tuple[list[Entry], list[str]]:
+    labels = _distinct_names(
+        [run.summary["method"] for run in runs], [run.summary["settings"] for run in runs]
+    )
+    by_seed: dict[tuple[str, int], dict[int, Run]] = defaultdict(dict)
+    notes = []
+    for label, run in zip(labels, runs, strict=True):
+        seeds = by_seed[label, run.summary["questions"]]
+        if (older := seeds.get(run.summary["seed"])) and run.summary["questions"]:
+            notes.append(
+                f"{older.folder.name} is left out: {run.folder.name} is a later run of the same settings."
+            )
+        seeds[run.summary["seed"]] = run
+    return [Entry(label, list(seeds.values())) for (label, _), seeds in sorted(by_seed.items())], notes
+
+
+def _distinct_names(names: list[str], settings: list[dict[str, Any]]) -> list[str]:
+    """Each name, followed by the settings in which those who share it differ."""
+    distinct = []
+    for name, own in zip(names, settings, strict=True):
+        rivals = [other for other_name, other in zip(names, settings, strict=True) if other_name == name]
+        keys = [key for key in own if any(other.get(key) != own[key] for other in rivals)]
+        readable = [key for key in keys if key not in ("id", "users_id")] or keys
+        distinct.append(f"{name} ({', '.join(f'{key}={own[key]}' for key in readable)})" if keys else name)
+    return distinct
+
+
+def _flat(nested: dict[str, Any]) -> dict[str, Any]:
+    flat = {}
+    for key, value in nested.items():
+        flat |= (
+            {f"{key}.{name}": inner for name, inner in value.items()}
+            if isinstance(value, dict)
+            else {key: value}
+        )
+    return flat
+
+
+def _canonical(*parts: Any) -> str:
+    """Equal for equal settings, whether a number was typed as 0 or as 0.0."""
+    return json.dumps(json.loads(json.dumps(parts), parse_int=float), sort_keys=True)
