@@ -4,5 +4,5 @@ ranker: own # or chebyshev; the same, unless the method has a predictor of its o
 box: auto # the side of the searched box, as a share of the cube's
 skips: auto # whether skips cut like dislikes; auto: only where nobody can dislike
 tolerance: 0 # the share of pairs that the centre may violate
-tolerant_solver: trimmed # or exact
+tolerant_solver: relaxed # or exact
 exact_seconds: 2 # the exact solver's time limit for each centre

@@ -105,7 +105,8 @@ class LightGCN(EmbeddingModel):
         # a regression on the training users stands in for it and restores the scale.
         messages = inner[user_count:].cpu().numpy() * _inverse_root(likes.sum(0))[:, None]
         gathered = (_per_user(likes) @ messages).astype(np.float64)
-        mapping = np.linalg.lstsq(gathered.T @ gathered, gathered.T @ users, rcond=1e-8)[0]
+        gram = np.nan_to_num(gathered.T @ gathered, posinf=0, neginf=0)  # `fit` reports a run that diverged
+        mapping = np.linalg.lstsq(gram, gathered.T @ users, rcond=1e-8)[0]
         contributions = messages @ mapping.astype(np.float32)
         return Embeddings(users, items, lambda new_likes: _per_user(new_likes) @ contributions)
 

@@ -15,7 +15,7 @@ _LARGEST_KAPPA = 1000
 
 
 def estimate_kappa(space: Space, people: People) -> float:
-    """The likelihood depends on a (user, item) pair only through w and c, so one pass counts pairs by both."""
+    """The likelihood depends on a (user, item) pair only through w and c, so one pass counts by both."""
     people = people[:: math.ceil(len(people) * len(space) / _MOST_PAIRS)]
     reach = space.diagonal
     popularities, level = space.popularity.unique(return_inverse=True)

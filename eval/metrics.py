@@ -19,7 +19,7 @@ def ranking_metrics(
     {'hr@2': 1.0, 'recall@2': 0.5, 'precision@2': 0.5, 'ndcg@2': 0.387, 'map@2': 0.25, 'mrr@2': 0.5,
      'auc@2': 0.375}
     """
-    metrics = {}
+    metrics: dict[str, Tensor] = {}
     for k in cutoffs:
         found, gain, precisions, first, misses_above, ideal = _sums(hits, k)
         reachable = targets.clamp(1, k)
@@ -44,7 +44,7 @@ def authors_metrics(hits: Tensor, cutoffs: Sequence[int]) -> dict[str, Tensor]:
     One hit at the top scores an `ndcg_hits` and `map_hits` of 1. `auc_within` is the share of (hit, miss)
     pairs of the list that are in order, and 0 if there is no such pair.
     """
-    metrics = {}
+    metrics: dict[str, Tensor] = {}
     for k in cutoffs:
         found, gain, precisions, _, misses_above, ideal = _sums(hits, k)
         pairs = found * (k - found)

@@ -13,7 +13,7 @@ def half_width(values: np.ndarray) -> float:
 
 
 def wilcoxon_greater(first: np.ndarray, second: np.ndarray) -> float:
-    """The one-sided signed-rank p-value for "first is larger". Pairs with a NaN or no difference are left out."""
+    """The one-sided signed-rank p-value for "first is larger". NaNs and equal pairs are left out."""
     from scipy.stats import wilcoxon
 
     differences = np.round(first - second, 7)  # the tables are single precision; rounding keeps ties tied

@@ -38,9 +38,8 @@ def validation_score(method: Method, training: TrainingUsers) -> float:
         return 0
     keys, panel = training.validation
     judge = Judge(panel, method.device)
-    state = begin(method, torch.as_tensor(keys, device=method.device), training.seed)
-    for state in interview(method, state, judge.answer):  # noqa: B020
-        pass
+    first = begin(method, torch.as_tensor(keys, device=method.device), training.seed)
+    *_, state = first, *interview(method, first, judge.answer)
     return judge.metrics(recommend(method, state, judge, 10), state.items, [10])["ndcg@10"].nanmean().item()
 
 

@@ -33,7 +33,7 @@ def print_run(summary: dict[str, Any]) -> None:
     left_out = f" ({summary['left_out']:,} left out: no target)" if summary["left_out"] else ""
     users = f"{summary['users']:,} {'synthetic ' * summary['synthetic']}users{left_out}"
     print_table(
-        f"{summary['method']}, users={summary['protocol']['name']}, {users}. Metrics at 10, ± a 95% interval:",
+        f"{summary['method']}, users={summary['protocol']['name']}, {users}. Metrics at 10, 95% interval:",
         pd.DataFrame(rows),
     )
     answers = ", ".join(f"{count:.1f} {name}" for name, count in summary["answers"].items())

@@ -15,7 +15,7 @@ _GOLDEN, _FIRST, _SECOND = (
 
 def uniform(seed: int, purpose: str, users: Tensor, keys: Tensor) -> Tensor:
     """Float64 draws in (0, 1), one for each pair in the broadcast of `users` and `keys` (items or steps)."""
-    stream = _scramble(torch.tensor(seed % 2**63)) ^ zlib.crc32(purpose.encode())
+    stream = _scramble(torch.tensor(seed % 2**63, device="cpu")) ^ zlib.crc32(purpose.encode())
     bits = _scramble(_scramble(stream).item() + users.long()) ^ _scramble(keys.long())
     # Both halves are already well mixed, so one cheap round serves for the large broadcast tensor.
     bits *= _FIRST

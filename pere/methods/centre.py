@@ -14,7 +14,8 @@ from pere.methods.base import Method, State, Tensors
 from pere.methods.training_users import TrainingUsers
 from pere.region.cuts import Balls, Cuts
 from pere.region.region import Region
-from pere.region.solver import solve_again, solve_exact, solve_trimmed
+from pere.region.solver import solve_again
+from pere.region.tolerant import solve_exact, solve_relaxed
 
 BoxShare = Annotated[float, Rule(lambda x: 0.001 <= x <= 1, "from 0.001 to 1")]
 
@@ -27,7 +28,7 @@ class CentreMethod(Method):
     box: BoxShare | Auto = "auto"  # the side of the searched box, as a share of the cube's
     skips: bool | Auto = "auto"  # whether skips cut like dislikes; auto: only where nobody can dislike
     tolerance: Share = 0  # the share of pairs that the centre may violate (Theorem 2)
-    tolerant_solver: Literal["trimmed", "exact"] = "trimmed"
+    tolerant_solver: Literal["relaxed", "exact"] = "relaxed"
     exact_seconds: Positive = 2  # the exact solver's time limit for each centre
 
     after_fit = frozenset({"box", "skips"})
@@ -68,8 +69,8 @@ class CentreMethod(Method):
     def _solve(self, cuts: Cuts, previous: Balls) -> Balls:
         if self.tolerance == 0:
             return solve_again(cuts, previous)
-        if self.tolerant_solver == "trimmed":
-            return solve_trimmed(cuts, self.tolerance)
+        if self.tolerant_solver == "relaxed":
+            return solve_relaxed(cuts, self.tolerance)
         return solve_exact(cuts, self.tolerance, self.exact_seconds)
 
     def _belief(self, balls: Balls) -> Tensors:

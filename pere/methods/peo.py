@@ -54,7 +54,7 @@ class Peo(PredictingMethod):
 
 
 def best_pairs(vectors: Tensor, count: int) -> Tensor:
-    """[count, 2] disjoint pairs. Each in turn lowers trace M most, M = (sum q q' + 0.001 I)^-1, q = v_i - v_j."""
+    """[count, 2] disjoint pairs q = v_i - v_j. Each in turn lowers trace (sum q q' + 0.001 I)^-1 most."""
     size, dim = vectors.shape
     inverse = torch.eye(dim).to(vectors) / _DESIGN_PENALTY
     free = torch.arange(size, device=vectors.device)

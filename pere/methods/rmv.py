@@ -47,8 +47,9 @@ def maxvol(factors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def rect_maxvol(factors: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """`count` columns S of Q [f, P], and C = pinv(Q_S) Q. Each added column raises the volume most."""
-    # An orthonormal basis of the same rows changes neither S nor C, and drops directions that vanish here.
-    seeds, coefficients = maxvol(scipy.linalg.orth(factors.T.astype(np.float64)).T)
+    # A factor that lives outside the askable items would make every Q_S singular.
+    independent = np.abs(scipy.linalg.qr(factors.T, mode="r")[0].diagonal()) > 1e-4
+    seeds, coefficients = maxvol(factors[independent].astype(np.float64))
     while len(seeds) < count:
         lengths = np.square(coefficients).sum(0)
         lengths[seeds] = -1

@@ -62,7 +62,7 @@ class Tree(PredictingMethod):
     def predict(self, state: State) -> Tensor:
         """A node's mean is (its likes + shrinkage x the parent's mean) / (its users + shrinkage).
 
-        Unrolled, that weighs each training user. A node's users are a range, so the weights are a running sum.
+        Unrolled, that weighs each training user. A node's users are a range, so weights are a running sum.
         """
         node, position = state.belief["node"].unique(return_inverse=True)
         steps = torch.zeros(

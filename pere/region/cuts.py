@@ -45,12 +45,18 @@ class Cuts(Batched):
     def without(self, dropped: Tensor) -> "Cuts":
         return Cuts(self.items, self.scale.masked_fill(dropped, 0), self.limit.masked_fill(dropped, 1))
 
-    def heights(self, points: Tensor) -> Tensor:
-        """normal_ij . x as [B, L, D], for points [B, d]."""
-        return self.differences(points[:, None] @ self.items.mT)
+    def margins(self, points: Tensor) -> Tensor:
+        """[B, L, D] how far inside each cut the points [B, d] lie. Infinite where there is no pair."""
+        heights = self.differences(points[:, None] @ self.items.mT)
+        return (self.limit - heights).masked_fill_(self.scale == 0, torch.inf)
+
+    def tightest(self, points: Tensor, counts: Tensor) -> Tensor:
+        """[B, L, D] marks each user's `counts` cuts with the smallest margins."""
+        ranks = self.margins(points).flatten(1).argsort(dim=1, stable=True).argsort(1)
+        return (ranks < counts[:, None]).view_as(self.scale)
 
     def differences(self, along: Tensor) -> Tensor:
-        """`heights`, from the points' products [B, 1, L + D] with the items."""
+        """normal_ij . x as [B, L, D], from the points' products [B, 1, L + D] with the items."""
         likes = self.scale.shape[1]
         return (along[:, :, likes:] - along[:, :, :likes].mT).mul_(self.scale)
 
@@ -59,6 +65,10 @@ class Cuts(Batched):
         scaled = weights * self.scale
         return torch.cat([scaled.sum(2).neg_(), scaled.sum(1)], 1)
 
+    def combine(self, weights: Tensor) -> Tensor:
+        """[B, d] the sum of weight_ij normal_ij."""
+        return (self.per_item(weights)[:, None] @ self.items)[:, 0]
+
     def normals(self) -> Tensor:
         """[B, L, D, d], for the solvers that need them written out."""
         likes = self.scale.shape[1]
@@ -66,15 +76,14 @@ class Cuts(Batched):
 
     def radius_at(self, points: Tensor) -> Tensor:
         """[B] the largest r that is feasible with each point. Below 0 it is the worst violation."""
-        to_cuts = (self.limit - self.heights(points)).amin((1, 2))
-        return torch.minimum(to_cuts, 1 - points.abs().amax(1))
+        return torch.minimum(self.margins(points).amin((1, 2)), 1 - points.abs().amax(1))
 
     def radius_bound(self, weights: Tensor, box_weight: Tensor) -> Tensor:
         """[B] a proven upper bound on the best r, by weak duality, from any weights of 0 or more.
 
-        Summing the cuts with `weights` and r + |x|_inf <= 1 with `box_weight` bounds r for every x in the box.
+        Summing the cuts with `weights` and r + |x|_inf <= 1 with `box_weight` bounds r for all x in the box.
         """
-        pull = (self.per_item(weights)[:, None] @ self.items).abs().sum((1, 2))
+        pull = self.combine(weights).abs().sum(1)
         total = weights.sum((1, 2)) + box_weight
         return ((weights * self.limit).sum((1, 2)) + torch.maximum(pull, box_weight)) / total
 

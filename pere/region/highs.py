@@ -10,8 +10,8 @@ from torch import Tensor
 from pere.region.cuts import Balls, Cuts
 
 
-def simplex(cuts: Cuts) -> tuple[Balls, Tensor]:
-    """The ball and the cuts' dual weights [1, L, D] for a batch of one."""
+def simplex(cuts: Cuts) -> Balls:
+    """The ball for a batch of one."""
     real = cuts.scale[0] > 0
     solver = _program(cuts)
     solver.setOptionValue("primal_feasibility_tolerance", 1e-9)
@@ -23,11 +23,11 @@ def simplex(cuts: Cuts) -> tuple[Balls, Tensor]:
     weights = torch.zeros_like(cuts.scale)
     weights[0, real] = duals[: int(real.sum())]
     box_weight = duals[int(real.sum()) :].sum()[None]
-    return Balls(centre, cuts.radius_at(centre), cuts.radius_bound(weights, box_weight)), weights
+    return Balls(centre, cuts.radius_at(centre), cuts.radius_bound(weights, box_weight))
 
 
-def best_to_drop(cuts: Cuts, allowed: int, known: Balls, seconds: float) -> Tensor:
-    """Which `allowed` cuts [1, L, D] to give up for the largest ball (Theorem 2), for a batch of one.
+def tolerant_centre(cuts: Cuts, allowed: Tensor, known: Balls, seconds: float) -> Tensor:
+    """The centre [1, d] of the largest ball that may violate `allowed` cuts, for a batch of one.
 
     The search starts from the `known` ball, so running out of time still returns one at least as large.
     """
@@ -36,8 +36,7 @@ def best_to_drop(cuts: Cuts, allowed: int, known: Balls, seconds: float) -> Tens
     real, dim = cuts.scale[0] > 0, cuts.items.shape[2]
     limits = cuts.limit[0, real].cpu().numpy()
     count = len(limits)
-    # Over the box normal.x + r is at most |normal|_1 + 1 - r for r >= 0, and |normal|_1 >= 1. So with
-    # r <= 1 - |x|_inf it never exceeds |normal|_1.
+    # With r <= 1 - |x|_inf, |x|_inf <= 1 and |normal|_1 >= 1, normal.x + r never exceeds |normal|_1.
     big_m = (cuts.normals()[0, real].abs().sum(1).cpu().numpy() - limits).clip(1e-9)
     solver = _program(cuts)
     rows = np.arange(count, dtype=np.int32)
@@ -46,23 +45,17 @@ def best_to_drop(cuts: Cuts, allowed: int, known: Balls, seconds: float) -> Tens
     solver.changeColsIntegrality(
         count, switches, np.full(count, highspy.HighsVarType.kInteger.value, np.uint8)
     )
-    solver.addRow(0, allowed, count, switches, np.ones(count))
+    solver.addRow(0, int(allowed), count, switches, np.ones(count))
 
     start = highspy.HighsSolution()
-    dropped = _tightest(cuts, known.centre, allowed)[0, real]
+    dropped = cuts.tightest(known.centre, allowed)[0, real]
     start.col_value = [*known.centre[0].tolist(), known.radius.item() - 1e-9, *dropped.double().tolist()]
     solver.setSolution(start)
     solver.setOptionValue("time_limit", float(seconds))
     solver.setOptionValue("mip_rel_gap", 1e-6)
     solver.run()
     solution = solver.getSolution()
-    centre = cuts.items.new_tensor([solution.col_value[:dim]]) if solution.value_valid else known.centre
-    return _tightest(cuts, centre, allowed)
-
-
-def _tightest(cuts: Cuts, centre: Tensor, count: int) -> Tensor:
-    margins = (cuts.limit - cuts.heights(centre)).masked_fill(cuts.scale == 0, torch.inf)
-    return (margins.flatten().argsort(stable=True).argsort() < count).view_as(margins)
+    return cuts.items.new_tensor([solution.col_value[:dim]]) if solution.value_valid else known.centre
 
 
 def _program(cuts: Cuts) -> Any:

@@ -19,6 +19,8 @@ _MOST_ITERATIONS = 40
 _STEP_SHARE = 0.998
 _NEGLIGIBLE = 1e-100  # the weight of a padding row, so that padding changes no iterate
 _DAMPING = 1e-6  # bounds the small system's condition number; the certificate does not depend on it
+_LEAST_GAP = 1e-6  # aiming lower only amplifies rounding where the optimum is not unique
+_CHECKED_GAP = 2e-5  # the certificate is first tried here
 _FEW_LEVELS = 0.8  # of d + 2; up to here the small system is the faster one
 
 
@@ -35,26 +37,26 @@ class _Iterates(Batched):
     dual: Tensor  # [B, R]
 
 
-def interior_point(cuts: Cuts) -> tuple[Balls, Tensor]:
-    """The balls, and the cuts' dual weights [B, L, D]. The caller checks which balls are certified."""
+def interior_point(cuts: Cuts) -> Balls:
+    """The caller checks which of the balls are certified."""
     users, dim = cuts.items.shape[::2]
-    balls, weights = Balls.whole_box(users, dim, cuts.items.device), torch.zeros_like(cuts.scale)
+    balls = Balls.whole_box(users, dim, cuts.items.device)
     state = _start(cuts)
     for iteration in range(1, _MOST_ITERATIONS + 1):
         _step(state)
         gap = (state.slack * state.dual).sum(1)
-        if iteration < _MOST_ITERATIONS and (gap > 2e-5).all():
+        if iteration < _MOST_ITERATIONS and (gap > _CHECKED_GAP).all():
             continue
         centre = state.z[:, :dim].clamp(-1, 1)
         duals = _cut_part(state.cuts, state.dual)
         found = Balls(centre, state.cuts.radius_at(centre), state.cuts.radius_bound(duals, state.dual[:, -1]))
-        balls[state.user], weights[state.user] = found, duals
-        unsolved = (~(found.certified() & (gap <= 2e-5)) & gap.isfinite()).nonzero()[:, 0]
+        balls[state.user] = found
+        unsolved = (~(found.certified() & (gap <= _CHECKED_GAP)) & gap.isfinite()).nonzero()[:, 0]
         if len(unsolved) == 0:
             break
         if len(unsolved) < len(centre):
             state = state[unsolved]
-    return balls, weights
+    return balls
 
 
 def _start(cuts: Cuts) -> _Iterates:
@@ -101,7 +103,7 @@ def _step(state: _Iterates) -> None:
     # The predictor's gap, from (1 - a u)(1 - b (1 - u)) summed over the rows.
     a, b = _longest(used), _longest(dual_used)
     reached = (1 - b) * gap + (b - a) * _dot(products, used) + a * b * _dot(products, second_order)
-    target = (reached / gap) ** 3 * gap / share.sum(1, keepdim=True)
+    target = ((reached / gap) ** 3 * gap).clamp_min_(_LEAST_GAP) / share.sum(1, keepdim=True)
     correction = (target * share).div_(products).sub_(second_order)
 
     pushes = correction * dual

@@ -121,7 +121,7 @@ def _distinct_names(names: list[str], settings: list[dict[str, Any]]) -> list[st
 
 
 def _flat(nested: dict[str, Any]) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in nested.items():
         flat |= (
             {f"{key}.{name}": inner for name, inner in value.items()}

@@ -1,0 +1,42 @@
+"""Every method through the command line: python -m scripts.bench_methods DATASET [key=value ...]
+
+Each runs in a process of its own, with an empty cache of fits and the model already trained.
+"""
+
+import json
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import pere.conf
+from pere.store.folders import home_folder
+from scripts.common import measure_command, print_row
+
+METHODS = sorted(path.stem for path in (Path(pere.conf.__file__).parent / "method").glob("*.yaml"))
+
+
+def main(dataset: str, *overrides: str) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        out = Path("outputs/bench", "-".join([dataset, *overrides]).replace("=", "-"))
+        measure_command("pere.evaluate", f"dataset={dataset}", "method=none", *overrides, f"out='{out}/none'")
+        Path(scratch, "models").symlink_to(home_folder() / "models")
+        os.environ["PERE_HOME"] = scratch
+        print_row("method", "NDCG@10", "±", "fit s", "interviews s", "command s", "peak GB")
+        total = 0.0
+        for method in METHODS:
+            arguments = [f"dataset={dataset}", f"method={method}", *overrides, f"out='{out / method}'"]
+            seconds, gigabytes = measure_command("pere.evaluate", *arguments)
+            summary = json.loads((out / method / "summary.json").read_text())
+            quality = (f"{summary[part]['ndcg@10']:.3f}" for part in ("metrics", "intervals"))
+            print_row(
+                method,
+                *quality,
+                *(f"{s:.1f}" for s in (summary["fit_seconds"], summary["seconds"], seconds, gigabytes)),
+            )
+            total += seconds
+        print(f"All methods: {total:.0f} s")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+import torch
+from scipy.sparse import csr_array
+
+from pere.core.batching import only, sparse_tensor
+from pere.core.errors import SettingError
+from pere.embeddings.bivae import BiVAE, poisson_loss
+from pere.embeddings.lightgcn import LightGCN, _Propagate
+from tests.support import CPU, GROUPS
+
+MODELS = {
+    "softmax": LightGCN(dim=8, checks=3, negatives=32),
+    "bpr": LightGCN(dim=8, checks=3, loss="bpr"),
+    "bivae": BiVAE(dim=8, checks=1, hidden=20, learning_rate=0.01),
+}
+
+
+@pytest.fixture(scope="module")
+def likes(planted):
+    return only(planted.answers, 1)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_new_users_fold_in_on_the_training_scale_and_get_their_own_group(likes, name):
+    later = iter(range(9))
+    embeddings = MODELS[name].fit(likes[:500], lambda _: next(later), CPU)
+    new = embeddings.fold_in(likes[500:])
+    top = (-new @ embeddings.items.T).argsort(1)[:, :10]
+    assert (top % GROUPS == np.arange(500, 600)[:, None] % GROUPS).mean() > 0.95
+    lengths = [np.linalg.norm(vectors, axis=1).mean() for vectors in (new, embeddings.users)]
+    assert lengths[0] == pytest.approx(lengths[1], rel=0.15)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_training_repeats_exactly_and_leaves_torchs_generator_alone(likes, name):
+    before = torch.get_rng_state()
+    first, second = (MODELS[name].fit(likes, lambda _: 0, CPU) for _ in range(2))
+    assert (first.items == second.items).all()
+    assert torch.equal(torch.get_rng_state(), before)
+
+
+def test_training_stops_early_and_keeps_the_best_snapshot(likes):
+    scores, seen = iter([0.1, 0.3, 0.2, 0.25, 0.9]), []
+
+    def validate(snapshot):
+        seen.append(snapshot.items.copy())
+        return next(scores)
+
+    best = LightGCN(dim=4, negatives=8, patience=2).fit(likes, validate, CPU)
+    assert len(seen) == 4
+    assert (best.items == seen[1]).all()
+
+
+def test_divergence_names_the_setting(likes):
+    with pytest.raises(SettingError, match="learning_rate"):
+        LightGCN(dim=4, loss="bpr", learning_rate=1e30).fit(likes, lambda _: 0, CPU)
+
+
+def test_propagation_and_its_gradient_match_torch_geometrics_edge_index_route(likes):
+    from torch_geometric.nn.models import LightGCN as Network
+
+    adjacency = np.block([[np.zeros((600, 600)), likes.toarray()], [likes.toarray().T, np.zeros((120, 120))]])
+    scale = adjacency.sum(1).clip(1) ** -0.5
+    graph = sparse_tensor(csr_array(scale[:, None] * adjacency * scale), CPU)
+    stock, ours = Network(720, 4, 3), Network(720, 4, 3, normalize=False)
+    weight = stock.embedding.weight
+    outputs = (
+        stock.get_embedding(torch.tensor(np.array(adjacency.nonzero()))),
+        _Propagate.apply(weight, ours, graph),
+    )
+    gradients = [torch.autograd.grad(output.sin().sum(), weight)[0] for output in outputs]
+    assert torch.allclose(*outputs, atol=1e-6)
+    assert torch.allclose(*gradients, atol=1e-5)
+
+
+def test_the_sparse_loss_is_cornacs(likes):
+    from cornac.models.bivaecf.bivae import BiVAE as Network
+
+    network = Network(4, [120, 6], [600, 6], "tanh", "pois", {}, {}, 16)
+    rows, items = likes[:16], torch.randn(120, 4)
+    dense = torch.tensor(rows.toarray())
+    sample, decoded, mean, spread = network(dense, beta=items)
+    expected = network.loss(dense, decoded, mean, 0, spread, 0.7)
+    assert poisson_loss(rows, sample, items, mean, spread, 0.7).item() == pytest.approx(
+        expected.item(), rel=1e-5
+    )

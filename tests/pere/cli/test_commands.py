@@ -1,0 +1,167 @@
+import json
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hydra import compose, initialize_config_module
+from omegaconf import OmegaConf
+
+from pere.cli.choose_model import build_recipe
+from pere.cli.options import build_target, plain
+from pere.eval.protocol import Protocol
+from pere.methods.base import Method
+from pere.store.model_folder import load_model
+from tests import support
+from tests.support import SMALL_MODEL
+
+QUICK = ["questions=6", "method.box=0.25"]
+
+
+def summary(folder):
+    return json.loads(Path(folder, "summary.json").read_text())
+
+
+def options(group):
+    return [f"{group}={path.stem}" for path in sorted((support.ROOT / "conf" / group).glob("*.yaml"))]
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [choice for group in ("dataset", "embeddings", "cube", "method", "users") for choice in options(group)],
+)
+def test_each_config_file_lists_every_setting_with_the_librarys_default(choice):
+    with initialize_config_module("pere.conf", version_base="1.3"):
+        config = plain(compose("evaluate", [choice]))
+    group, name = choice.split("=")
+    bases = {"method": Method, "users": Protocol}
+    built = (
+        build_target(bases[group], config[group], group)
+        if group in bases
+        else getattr(build_recipe(config), group)
+    )
+    assert config[group].get("name", name) == name
+    if choice not in ("dataset=amazon-books-ratings", "cube=minmax"):
+        listed = {key: value for key, value in config[group].items() if key not in ("_target_", "name")}
+        assert listed == {key: value for key, value in asdict(type(built)()).items() if key != "name"}
+
+
+def test_train_then_evaluate(command, data_folder):
+    assert "Model: my model" in command("train", *SMALL_MODEL, "model=my model")
+    printed = command("evaluate", "method=pere", "users=real", "users.repeats=2", "questions=20", "out=run")
+    assert "my model" in printed
+    assert "Training" not in printed
+    assert all(word in printed for word in (" none ", "radius", "likes", "dislikes", "skips"))
+
+    found = summary("run")
+    users, rounds, transcripts = (
+        pd.read_parquet(f"run/{name}.parquet") for name in ("users", "rounds", "transcripts")
+    )
+    assert (found["method"], found["users"], found["questions"]) == ("pere", 120, 20)
+    assert found["seconds"] > 0
+    assert found["metrics"]["ndcg@10"] == pytest.approx(users["ndcg@10"].mean())
+    assert found["no_questions"]["ndcg@10"] == pytest.approx(
+        rounds.query("round == 0")["ndcg@10"].mean(), abs=0.002
+    )
+    assert transcripts.groupby("round").size().tolist() == [
+        found["interviews"] * n for n in (10, 2, 2, 2, 2, 2)
+    ]
+    assert OmegaConf.load("run/config.yaml").embeddings.dim == 8
+
+    ratings = pd.read_csv(Path(data_folder, "ml-latest-small/ratings.csv"), dtype=str)
+    answered = transcripts.astype(str).query("answer != 'skip'")
+    stars = answered.merge(ratings, "left", left_on=["user", "item"], right_on=["userId", "movieId"])
+    assert (stars["rating"] == stars["answer"].map({"like": "5.0", "dislike": "2.0"})).all()
+
+
+def test_models_are_reused_only_when_data_and_settings_match(command, monkeypatch, tmp_path):
+    monkeypatch.setenv("PERE_DATA", str(tmp_path / "data"))
+    support.write_planted_ratings(tmp_path / "data/ml-latest-small")
+    assert "Training" in command("evaluate", *SMALL_MODEL, *QUICK)
+    assert "Training" not in command("evaluate", *SMALL_MODEL, *QUICK, "seed=1")
+    assert "Training" not in command("evaluate", *SMALL_MODEL, *QUICK, "cube=minmax")
+    assert "Training" in command("evaluate", *SMALL_MODEL, *QUICK, "split_seed=1")
+    support.write_planted_ratings(tmp_path / "data/ml-latest-small", seed=1)
+    assert "Training" in command("evaluate", *SMALL_MODEL, *QUICK)
+    assert not (tmp_path / "home/last-model.json").exists()
+
+
+def test_only_a_single_train_moves_the_last_model_and_keys_change_it(command):
+    command("train", *SMALL_MODEL, "seed=3", "model=first")
+    command("train", "-m", *SMALL_MODEL, "seed=4,5")
+    command("evaluate", *QUICK, "out=last")
+    assert summary("last")["model"]["id"] == load_model(Path("first")).id
+    command("evaluate", *QUICK, "users=authors", "out=authors")
+    found = summary("authors")
+    assert (found["model"]["cube"]["name"], found["model"]["embeddings"]["seed"]) == ("minmax", 3)
+    assert found["protocol"]["kappa"] == 16
+    assert found["metrics"]["ndcg_hits@10"] >= found["metrics"]["ndcg@10"]
+
+
+def test_keys_that_conflict_with_a_named_model_are_refused(command):
+    command("train", *SMALL_MODEL, "model=named")
+    command("evaluate", *QUICK, "model=named", "embeddings=lightgcn", "embeddings.dim=8")
+    for key in ("dataset=demo", "embeddings=bivae", "embeddings.dim=9", "cube=minmax", "holdout=0.1"):
+        assert f"{key.split('=')[0]} conflicts with model=named" in command(
+            "evaluate", "model=named", key, fails=True
+        )
+    assert "cube=minmax" in command("evaluate", "model=named", "users=authors", fails=True)
+
+
+def test_with_no_model_it_trains_the_demo_and_labels_it_synthetic(command):
+    printed = command("evaluate", *QUICK, "embeddings.checks=1", "embeddings.dim=8", "users=real", "out=run")
+    assert "demo (synthetic)" in printed
+    assert summary("run")["synthetic"]
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "named"),
+    [
+        ("train", "embedings=lightgcn", "embedings"),
+        ("train", "embeddings.dimm=3", "embeddings.dimm"),
+        ("train", "+embeddings.dimm=3", "embeddings.dimm is not a setting"),
+        ("train", "embeddings.dim=0", "embeddings.dim must be a whole number of 1 or more"),
+        ("train", "embeddings.loss=hinge", "embeddings.loss must be softmax or bpr"),
+        ("train", "dataset=netflix", "dataset/netflix"),
+        ("train", "dataset=amazon-book-kgat", "Put train.txt and test.txt in"),
+        ("train", "dataset=ml-latest-small dataset.like_from=9", "dataset.like_from"),
+        ("train", "holdout=1", "holdout must be"),
+        ("train", "device=tpu", "device must be"),
+        ("train", "device=cuda:99", "device=cuda:99"),
+        ("train", "seed=-1", "seed must be"),
+        ("train", "cube.span=${nothing}", "nothing"),
+        ("evaluate", "questions=ten", "questions must be"),
+        ("evaluate", "questions=100000", "questions must be a whole number from 0 to 1000"),
+        ("evaluate", "cutoffs=[0]", "cutoffs must be"),
+        ("evaluate", "method=peer", "method/peer"),
+        ("evaluate", "method.box=2", "method.box must be"),
+        ("evaluate", "method._target_=nowhere.Mine", "nowhere.Mine cannot be imported"),
+        ("evaluate", "method._target_=pathlib.Path", "must be a subclass"),
+        ("evaluate", "users.flip=1.5", "users.flip must be"),
+        ("evaluate", "wandb.mode=loud", "wandb.mode must be"),
+        ("evaluate", "model=nowhere", "no model in nowhere"),
+        ("evaluate", " ".join([*SMALL_MODEL, "holdout=0"]), "no test users"),
+    ],
+)
+def test_a_mistake_gets_a_short_message_that_names_it(command, name, arguments, named):
+    printed = command(name, *arguments.split(), fails=True)
+    assert named in printed
+    assert "Traceback" not in printed
+
+
+def test_damaged_data_and_models_get_short_messages(command, monkeypatch, tmp_path, data_folder):
+    command("train", *SMALL_MODEL, "model=model")
+    next(Path("model").glob("vectors-*")).write_bytes(b"")
+    assert "is damaged" in command("evaluate", fails=True)
+    shutil.copytree(data_folder / "ml-latest-small", tmp_path / "data/ml-latest-small")
+    monkeypatch.setenv("PERE_DATA", str(tmp_path / "data"))
+    with Path("data/ml-latest-small/ratings.csv").open("a") as file:
+        file.write("600,1")
+    assert "Cannot read" in command("train", *SMALL_MODEL, fails=True)
+
+
+def test_results_do_not_overwrite_a_users_own_files(command):
+    Path("config.yaml").write_text("mine")
+    assert "Will not overwrite" in command("evaluate", *SMALL_MODEL, *QUICK, "out=.", fails=True)
+    assert Path("config.yaml").read_text() == "mine"

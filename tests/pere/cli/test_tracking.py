@@ -1,0 +1,89 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from wandb.proto.wandb_internal_pb2 import Record
+
+from scripts import dashboard
+from tests.support import SMALL_MODEL
+
+_BLOCK, _HEADER = 32768, 7
+
+
+def read_run(path):
+    """The run record and the logged rows of an offline run, a LevelDB-style log of protocol buffers."""
+    content, place, pending = path.read_bytes(), _HEADER, b""
+    records = []
+    while place + _HEADER <= len(content):
+        if _BLOCK - place % _BLOCK < _HEADER:
+            place += _BLOCK - place % _BLOCK
+            continue
+        length, kind = int.from_bytes(content[place + 4 : place + 6], "little"), content[place + 6]
+        pending += content[place + _HEADER : place + _HEADER + length]
+        place += _HEADER + length
+        if kind in (1, 4):  # a whole record, or the last part of one
+            records.append(Record.FromString(pending))
+            pending = b""
+    rows = [
+        {item.key or item.nested_key[0]: json.loads(item.value_json) for item in record.history.item}
+        for record in records
+        if record.HasField("history")
+    ]
+    steps = {record.metric.step_metric for record in records if record.HasField("metric")}
+    return next(record.run for record in records if record.HasField("run")), rows, steps
+
+
+def test_offline_runs_hold_curves_groups_and_the_comparison_table(tmp_path):
+    for command in (
+        [
+            "pere.evaluate",
+            "-m",
+            *SMALL_MODEL,
+            "method=pere,popular",
+            "method.box=1",
+            "questions=10",
+            "out=trial",
+        ],
+        ["pere.report", "trial"],
+    ):
+        subprocess.run([sys.executable, "-m", *command], check=True, stdin=subprocess.DEVNULL)
+    runs = [read_run(path) for path in sorted(tmp_path.glob("home/wandb/offline-run-*/*.wandb"))]
+    assert sorted(run.job_type for run, _, _ in runs) == ["evaluate", "evaluate", "report", "train"]
+    assert {run.run_group for run, _, _ in runs} == {"trial"}
+
+    (summary,) = (json.loads(path.read_text()) for path in Path("trial").glob("*-pere-*/summary.json"))
+    run, rows, steps = next(found for found in runs if "-pere-" in found[0].display_name)
+    assert "asked" in steps
+    assert [row["asked"] for row in rows] == [0, 5, 6, 7, 8, 9, 10]
+    assert [row["ndcg@10"] for row in rows] == pytest.approx(
+        [row["metrics"]["ndcg@10"] for row in summary["rounds"]]
+    )
+    assert (
+        json.loads(next(item.value_json for item in run.config.update if item.key == "method"))["name"]
+        == "pere"
+    )
+    _, rows, steps = next(found for found in runs if found[0].job_type == "train")
+    assert "epoch" in steps
+    assert len(rows) == 3
+
+    (table,) = (
+        json.loads(path.read_text()) for path in tmp_path.glob("home/wandb/offline-run-*/files/media/table/*")
+    )
+    assert sorted(row[table["columns"].index("method")] for row in table["data"]) == [
+        "none",
+        "pere",
+        "popular",
+    ]
+
+    logged = {name for _, rows, _ in runs for row in rows for name in row}
+    for section in dashboard.build("team", "pere").sections:
+        for panel in section.panels:
+            shown = getattr(panel, "y", None) or getattr(panel, "metrics", None) or [panel.table_name]
+            assert {getattr(name, "name", name) for name in shown} <= logged
+
+
+def test_disabled_writes_nothing(command, tmp_path):
+    command("train", *SMALL_MODEL, "wandb=disabled")
+    assert not (tmp_path / "home/wandb").exists()

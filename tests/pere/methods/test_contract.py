@@ -1,0 +1,125 @@
+"""What every method must do."""
+
+from dataclasses import asdict
+
+import pandas as pd
+import pytest
+import torch
+
+from pere.embeddings.cube import CubeMap
+from pere.engine import begin, interview
+from pere.eval.real import Real
+from pere.eval.simulated import Authors, Simulated
+from pere.study import Study
+from tests import support
+
+BUDGET = 20
+
+
+@pytest.fixture(scope="module", params=support.METHODS)
+def name(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def cached_study(trained, tmp_path_factory):
+    return Study(*trained, Real(), cache=tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="module")
+def method(cached_study, name):
+    return cached_study.fit(support.quick(name), BUDGET)
+
+
+@pytest.fixture(scope="module")
+def results(cached_study, method):
+    return cached_study.evaluate(method)
+
+
+def ordered(table):
+    return table.sort_values(["user", "round"], kind="stable").reset_index(drop=True)
+
+
+def test_it_asks_its_budget_without_repeats(name, results):
+    asked = results.transcripts.groupby("user", observed=False)["item"].nunique()
+    assert set(asked) == {0 if name == "none" else BUDGET}
+
+
+def test_it_recovers_planted_structure(name, results):
+    summary = results.summary()
+    gain = summary["metrics"]["ndcg@10"] - summary["no_questions"]["ndcg@10"]
+    assert gain == 0 if name == "none" else gain > 0.1
+
+
+@pytest.mark.parametrize("batch_size", [1, 17])
+def test_batch_size_changes_nothing(cached_study, method, results, batch_size):
+    small = cached_study.evaluate(method, batch_size=batch_size)
+    pd.testing.assert_frame_equal(ordered(small.transcripts), ordered(results.transcripts))
+    pd.testing.assert_frame_equal(ordered(small.rounds), ordered(results.rounds), atol=1e-5)
+
+
+def test_a_cached_fit_behaves_the_same(cached_study, name, method, results, monkeypatch):
+    monkeypatch.setattr(type(method), "fit", lambda *_: pytest.fail("The fit was repeated"))
+    again = cached_study.fit(support.quick(name), BUDGET)
+    assert asdict(again) == asdict(method)
+    pd.testing.assert_frame_equal(cached_study.evaluate(again).rounds, results.rounds)
+
+
+@pytest.mark.parametrize("answer", [1, 0, -1])
+def test_scores_are_finite_before_any_answer_and_when_all_are_alike(method, answer):
+    first = begin(method, torch.arange(3), 0)
+    for state in [
+        first,
+        *interview(method, first, lambda items: torch.full_like(items, answer, dtype=torch.int8)),
+    ]:
+        scores = method.scores(state)
+        assert scores.shape == (3, support.ITEMS)
+        assert scores.isfinite().all()
+
+
+def test_scores_may_be_overwritten(method):
+    state = begin(method, torch.arange(1), 0)
+    expected = method.scores(state).clone()
+    method.scores(state).fill_(-1)
+    assert torch.equal(method.scores(state), expected)
+
+
+def test_it_makes_no_tensor_on_the_default_device(cached_study, method, results):
+    """On CUDA a tensor made without `device=` would land on the CPU. Here it lands on `meta` and fails."""
+    users = torch.arange(8)
+    answers = torch.tensor([1, -1, 0, 1, 0] * 40, dtype=torch.int8)
+    with torch.device("meta"):
+        first = begin(method, users, 0)
+        last = [first, *interview(method, first, lambda items: answers[items + users[:, None]])][-1]
+        assert method.scores(last).device == support.CPU
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
+def test_cuda_agrees_with_the_cpu(trained, cached_study, name, results):
+    study = Study(*trained, Real(), device="cuda", cache=cached_study.cache)
+    on_cuda = study.evaluate(study.fit(support.quick(name), BUDGET))
+    assert on_cuda.summary()["metrics"] == pytest.approx(results.summary()["metrics"], abs=0.01)
+
+
+@pytest.mark.parametrize("budget", [0, 1, 3, 500])
+def test_any_budget_works(trained, name, budget):
+    study = Study(*trained, Real(count=10))
+    narrowed = {} if name == "none" else {"box": 0.25}
+    asked = study.evaluate(study.fit(support.quick(name, **narrowed), budget)).summary()["questions"]
+    assert asked == (0 if name == "none" else min(budget, support.ITEMS))
+
+
+@pytest.mark.parametrize(
+    "protocol", [Simulated(liked=20, flip=0.1), Authors(catalogue=90, liked=30, targets=15, kappa=4)]
+)
+def test_it_can_rank_through_the_centre_under_the_simulators(minmax, name, protocol):
+    study = Study(*minmax, protocol)
+    settings = {} if name == "none" else {"ranker": "chebyshev", "box": 1}
+    results = study.evaluate(study.fit(support.quick(name, **settings), BUDGET))
+    assert results.users["ndcg@10"].between(0, 1).all()
+    assert name == "none" or results.users["radius"].mean() < 0.4
+
+
+@pytest.fixture(scope="module")
+def minmax(planted):
+    return support.train(planted, cube=CubeMap("minmax"))

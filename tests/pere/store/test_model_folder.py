@@ -1,0 +1,100 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from pere.core.errors import ModelError
+from pere.store.cache import cached
+from pere.store.model_folder import load_audience, load_model, save_model
+from tests.support import CPU
+
+
+@pytest.fixture
+def folder(trained, tmp_path):
+    save_model(tmp_path / "model", *trained)
+    return tmp_path / "model"
+
+
+def test_a_model_comes_back_whole(trained, folder):
+    model = load_model(folder)
+    audience = load_audience(folder, model)
+    assert (model.id, model.items, audience.id) == (trained[0].id, trained[0].items, trained[1].id)
+    assert (audience.points == trained[1].points).all()
+
+
+def test_users_are_left_out_unless_asked_for(trained, folder):
+    save_model(folder, trained[0])
+    assert sorted(path.name.partition("-")[0] for path in folder.iterdir()) == [
+        "items",
+        "model.json",
+        "vectors",
+    ]
+    with pytest.raises(ModelError, match="without its users"):
+        load_audience(folder, load_model(folder))
+
+
+@pytest.mark.parametrize("part", ["model.json", "items-*", "vectors-*", "users-*", "user-ids-*"])
+@pytest.mark.parametrize("damage", ["delete", "cut", "change"])
+def test_any_damage_is_refused(folder, part, damage):
+    (path,) = folder.glob(part)
+    content = path.read_bytes()
+    path.unlink()
+    if damage != "delete":
+        changed = (
+            content.replace(b'"kappa": ', b'"kappa": 1') if part == "model.json" else content[:-1] + b"~"
+        )
+        path.write_bytes(content[: len(content) // 2] if damage == "cut" else changed)
+    with pytest.raises(ModelError, match=path.name):
+        load_audience(folder, load_model(folder))
+
+
+def test_a_newer_format_is_refused(folder):
+    (folder / "model.json").write_text(json.dumps({"format": 99}))
+    with pytest.raises(ModelError, match="Upgrade pere"):
+        load_model(folder)
+
+
+def test_a_folder_of_other_files_is_not_written_into(trained, tmp_path):
+    (tmp_path / "model.json").write_text("someone else's")
+    with pytest.raises(ModelError, match="other files"):
+        save_model(tmp_path, *trained)
+    assert (tmp_path / "model.json").read_text() == "someone else's"
+
+
+@pytest.mark.parametrize("replacing", [False, True])
+def test_an_interruption_at_any_step_leaves_the_old_model_or_the_new(
+    trained, tmp_path, monkeypatch, replacing
+):
+    old, audience = trained
+    new = replace(old, vectors=old.vectors + 1)
+    outcomes = set()
+    for allowed in range(12):
+        folder = tmp_path / str(allowed)
+        if replacing:
+            save_model(folder, old, audience)
+        budget = iter(range(allowed))
+
+        def limited(real, budget=budget):
+            def step(*arguments, **options):
+                if next(budget, None) is None:
+                    raise KeyboardInterrupt
+                return real(*arguments, **options)
+
+            return step
+
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            for name in ("write_bytes", "write_text", "rename", "replace", "unlink"):
+                patch.setattr(Path, name, limited(getattr(Path, name)))
+            save_model(folder, new, audience)
+            raise KeyboardInterrupt
+        outcomes.add(folder.exists() and load_model(folder).id)
+        assert not folder.exists() or load_audience(folder, old).id == audience.id
+    assert outcomes == {replacing and old.id, new.id}
+
+
+def test_a_damaged_cache_entry_is_computed_again(tmp_path):
+    assert cached(tmp_path / "fit", lambda: ({"n": 1}, {}), CPU)[0] == {"n": 1}
+    assert cached(tmp_path / "fit", lambda: ({"n": 2}, {}), CPU)[0] == {"n": 1}
+    (tmp_path / "fit.safetensors").write_bytes(b"broken")
+    assert cached(tmp_path / "fit", lambda: ({"n": 3}, {}), CPU)[0] == {"n": 3}

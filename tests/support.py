@@ -1,0 +1,66 @@
+"""Small synthetic inputs for the tests."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from hydra.utils import get_class
+from omegaconf import OmegaConf
+from scipy.sparse import csr_array
+
+from pere.core.experience import Space
+from pere.data.split import split_users
+from pere.embeddings.lightgcn import LightGCN
+from pere.eval.protocol import People
+from pere.training import Recipe, assemble, embed
+
+ROOT = Path(__file__).parent.parent
+CPU = torch.device("cpu")
+GROUPS, USERS, ITEMS = 4, 600, 120
+SMALL_LIGHTGCN = {"dim": 8, "checks": 3, "negatives": 32}
+SMALL_MODEL = [
+    "dataset=ml-latest-small",
+    *(f"embeddings.{key}={value}" for key, value in SMALL_LIGHTGCN.items()),
+]
+METHODS = {
+    path.stem: get_class(OmegaConf.load(path)["_target_"])
+    for path in sorted((ROOT / "conf/method").glob("*.yaml"))
+}
+
+
+def write_planted_ratings(folder, seed=0):
+    """Synthetic users in four groups, each liking its own quarter of the items, in MovieLens's CSV format."""
+    random = np.random.default_rng(seed)
+    own = np.arange(USERS)[:, None] % GROUPS == np.arange(ITEMS) % GROUPS
+    seen = random.random(own.shape) < np.where(own, 0.7, 0.2) * np.linspace(1, 0.4, ITEMS)
+    stars = np.where(random.random(own.shape) < np.where(own, 0.9, 0.1), 5, 2)
+    rows = [
+        f"{user + 1},{item + 1},{stars[user, item]}.0,0" for user, item in zip(*seen.nonzero(), strict=True)
+    ]
+    titles = [f"{item + 1},Film {item + 1},Genre {item % GROUPS}" for item in range(ITEMS)]
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "ratings.csv").write_text("\n".join(["userId,movieId,rating,timestamp", *rows]) + "\n")
+    (folder / "movies.csv").write_text("\n".join(["movieId,title,genres", *titles]) + "\n")
+
+
+def train(data, **recipe):
+    recipe = Recipe(**({"embeddings": LightGCN(**SMALL_LIGHTGCN)} | recipe))
+    split = split_users(data, recipe.holdout, recipe.split_seed)
+    return assemble(split, recipe, embed(split, recipe.embeddings, CPU), CPU)
+
+
+def space_of(positions, popularity=None, stretch=False):
+    positions = torch.as_tensor(positions)
+    popularity = torch.ones(len(positions)) if popularity is None else torch.as_tensor(popularity).float()
+    return Space(positions, positions.square().sum(1), popularity, stretch)
+
+
+def people_at(points, items):
+    return People(np.arange(len(points)), csr_array((len(points), items), dtype=np.int8), points)
+
+
+def quick(name, **settings):
+    """The method with its default settings, but a short schedule where it has one."""
+    return METHODS[name](
+        **({"epochs": 60, "hidden": 32, "learning_rate": 0.02} if name == "dre" else {}) | settings
+    )

@@ -1,0 +1,75 @@
+import ast
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from tests.support import ROOT, SMALL_MODEL
+
+MAPPED = ("conf", "embeddings", "eval")
+
+
+@pytest.mark.parametrize("symlinks", [True, False])
+def test_a_wheel_holds_every_file_and_runs_elsewhere(tmp_path, symlinks):
+    source = tmp_path / "source"
+    for name in ("pere", *MAPPED):
+        shutil.copytree(
+            ROOT / name, source / name, symlinks=True, ignore=shutil.ignore_patterns("__pycache__")
+        )
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, source)
+    expected = {
+        ("pere/" if path.parts[len(source.parts)] in MAPPED else "") + path.relative_to(source).as_posix()
+        for name in ("pere", *MAPPED)
+        for path in (source / name).rglob("*")
+        if path.is_file()
+    }
+    for name in () if symlinks else MAPPED:  # as git checks them out on Windows
+        (source / "pere" / name).unlink()
+        (source / "pere" / name).write_text(f"../{name}")
+    subprocess.run(
+        [sys.executable, "-m", "build", "--wheel", "--no-isolation", source], check=True, capture_output=True
+    )
+    with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:
+        assert {name for name in wheel.namelist() if name.startswith("pere/")} == expected
+        wheel.extractall(tmp_path / "installed")
+    if symlinks:
+        command = [
+            sys.executable,
+            "-m",
+            "pere.evaluate",
+            *SMALL_MODEL,
+            "questions=4",
+            "wandb=disabled",
+            "out=run",
+        ]
+        subprocess.run(command, check=True, cwd=tmp_path / "installed")
+        assert (tmp_path / "installed/run/summary.json").exists()
+
+
+@pytest.mark.parametrize("folder", ["embeddings", "eval", "pere/core"])
+def test_imports_point_one_way(folder):
+    allowed = ("pere.core", f"pere.{folder.rpartition('/')[2]}")
+    for path in (ROOT / folder).glob("*.py"):
+        modules = [
+            node.module for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.ImportFrom)
+        ]
+        assert all(module.startswith(allowed) for module in modules if module.startswith("pere")), path
+
+
+@pytest.mark.parametrize(
+    ("module", "heavy"),
+    [
+        ("pere.study", "hydra wandb cornac torch_geometric"),
+        ("pere.evaluate", "torch"),
+        ("pere.train", "torch"),
+    ],
+)
+def test_heavy_libraries_load_only_when_needed(module, heavy):
+    code = f"import sys, {module}; print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], check=True, capture_output=True, text=True
+    ).stdout.split()
+    assert not set(heavy.split()) & set(loaded)
