@@ -75,6 +75,10 @@ class Protocol(Settings, ABC):
         """The part of the world in which interviews take place."""
         return world
 
+    def hidden_share(self) -> float:
+        """The chance that a like is hidden, and so answered with a skip."""
+        return getattr(self, "hide", 0)
+
     def can_dislike(self, people: People) -> bool:
         return True
 

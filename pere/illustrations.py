@@ -30,14 +30,14 @@ def region_figure() -> Figure:
     items = torch.tensor(
         [[0.2, 0.75], [0.62, 0.42], [0.9, 0.9], [0.25, 0.15], [0.8, 0.72]], dtype=torch.float64
     )
-    user = torch.tensor([0.75, 0.25], dtype=torch.float64)
+    user = torch.tensor([0.82, 0.18], dtype=torch.float64)
     favourite = (items - user).norm(dim=1).argmin()
     centred = items - 0.5
     region = Region(Space(centred, centred.square().sum(1), torch.ones(5), stretch=False), box=1)
     grid = torch.cartesian_prod(*[torch.linspace(0, 1, 300, dtype=torch.float64)] * 2)
     to_items = torch.cdist(grid, items)
 
-    figure, panels = new_figure(3, (3.8, 4))
+    figure, panels = new_figure(3, (3.6, 4.3))
     balls = Balls.whole_box(1, 2, items.device)
     for axes, asked in zip(panels, ([], [0, 1, 3], [0, 1, 3, 4]), strict=True):
         questions = torch.tensor([asked], dtype=torch.long)
@@ -48,12 +48,12 @@ def region_figure() -> Figure:
         )
         x, y = (balls.centre[0] / 2 + 0.5).tolist()
         axes.add_patch(Circle((x, y), balls.radius.item() / 2, fill=False, ls="--"))
-        axes.plot(x, y, "kx", label="Chebyshev centre")
+        axes.plot(x, y, "kx", zorder=3, label="Chebyshev centre")
         axes.plot(*user, "r*", ms=13, label="true user")
         for item, (x, y) in enumerate(items.tolist()):
             answer = "" if item not in asked else " like" if item == favourite else " dislike"
             axes.plot(x, y, "o", color={"": "grey", " like": "green", " dislike": "darkorange"}[answer])
-            axes.annotate(f"{item + 1}{answer}", (x, y), (4, 5), textcoords="offset points")
+            axes.annotate(f"{item + 1}{answer}", (x, y), (0, 6), textcoords="offset points", ha="center")
         axes.set(title=f"{len(asked)} answers", xlim=(0, 1), ylim=(0, 1))
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False)
     return figure

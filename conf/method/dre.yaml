@@ -6,3 +6,4 @@ epochs: null # the published schedule is 2000; null is about 2,500 steps
 hidden: 300
 batch_size: 128
 learning_rate: 0.002
+skip_boost: auto # a factor on the scores of asked items

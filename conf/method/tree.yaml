@@ -5,3 +5,4 @@ name: tree
 round_size: 5
 least_users: auto # a node with fewer is not split
 shrinkage: auto # how many users the parent's mean counts for
+skip_boost: auto # a factor on the scores of asked items

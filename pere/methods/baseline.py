@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from torch import Tensor
 
 from pere.core.answers import DISLIKE, LIKE
+from pere.core.settings import Auto, Positive
 from pere.methods.base import State, Tensors, from_list
 from pere.methods.centre import CentreMethod
 from pere.methods.training_users import TrainingUsers
@@ -59,6 +60,27 @@ class PredictingMethod(ListMethod):
     def padded_answers(self, state: State) -> Tensor:
         """[B, budget] the answers to the list, with skips for the questions still to come."""
         return torch.nn.functional.pad(state.answers, (0, self.budget - state.answers.shape[1]))
+
+
+@dataclass
+class BoostingMethod(PredictingMethod):
+    """For predictors of the chance of a like that take an item's own skip as evidence against it.
+
+    Where likes are hidden, every candidate is one that the user would skip, asked or not. The boost restores
+    the asked ones' standing.
+    """
+
+    skip_boost: Positive | Auto = "auto"
+
+    after_fit = PredictingMethod.after_fit | {"skip_boost"}
+
+    def own_choices(self, training: TrainingUsers) -> dict[str, Sequence[Any]]:
+        return {"skip_boost": (1, 1.5, 2, 3) if training.hidden_share else (1,)}
+
+    def boosted(self, chances: Tensor, state: State, used: Tensor | int = 1) -> Tensor:
+        """`chances` [B, N] with asked items boosted where the predictor `used` [B, T] their answers."""
+        factor = 1 + (float(self.skip_boost) - 1) * used
+        return chances.scatter_(1, state.items, chances.gather(1, state.items) * factor)
 
 
 def indicators(answers: Tensor) -> Tensor:

@@ -1,7 +1,7 @@
 """Deep rating elicitation (Kweon et al. 2020): questions and a decoder learned together."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count, islice
 from typing import Any
@@ -15,7 +15,7 @@ from pere.core.randomness import seeded
 from pere.core.settings import Count, Positive
 from pere.fitting import validation_score
 from pere.methods.base import State, Tensors
-from pere.methods.baseline import PredictingMethod, dense, indicators
+from pere.methods.baseline import BoostingMethod, dense, indicators
 from pere.methods.training_users import TrainingUsers
 
 _FULL_STEPS = 70_000  # about the published schedule: 2,000 epochs of ML-1M
@@ -61,14 +61,11 @@ class _Decoder(nn.Module):
 
 
 @dataclass
-class Dre(PredictingMethod):
+class Dre(BoostingMethod):
     epochs: Count | None = None  # the published schedule is 2000; None is about 2,500 steps
     hidden: Count = 300
     batch_size: Count = 128
     learning_rate: Positive = 0.002
-
-    def own_choices(self, training: TrainingUsers) -> dict[str, Sequence[Any]]:
-        return {}
 
     def fit(self, training: TrainingUsers) -> Tensors:
         batches_per_epoch = math.ceil(training.likes.shape[0] / self.batch_size)
@@ -82,7 +79,8 @@ class Dre(PredictingMethod):
         learned = self.learned
         inputs = indicators(self.padded_answers(state))
         hidden = nn.functional.linear(inputs, learned["hidden_weight"], learned["hidden_bias"]).sigmoid()
-        return nn.functional.linear(hidden, learned["blocks_weight"], learned["blocks_bias"])
+        logits = nn.functional.linear(hidden, learned["blocks_weight"], learned["blocks_bias"])
+        return self.boosted(logits.sigmoid_(), state)
 
     def _learn_questions(self, training: TrainingUsers, steps: int) -> Tensor:
         """Each question is a Gumbel softmax over the askable items, which hardens as it cools."""
@@ -114,7 +112,7 @@ class Dre(PredictingMethod):
         best, best_score, stale = {}, -math.inf, 0
         for decoder in islice(decoders, min(steps, _STEPS_PER_CHECK) - 1, steps, _STEPS_PER_CHECK):
             tensors = decoder.tensors()
-            trial = self.bound(self.catalogue, self.budget, {"questions": questions, **tensors})
+            trial = self.bound(self.catalogue, self.budget, {"questions": questions, **tensors}, skip_boost=2)
             stale += 1
             if not (score := validation_score(trial, training)) <= best_score:
                 best, best_score, stale = tensors, score, 0

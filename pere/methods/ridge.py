@@ -25,7 +25,7 @@ class RidgeMethod(PredictingMethod):
     after_fit = PredictingMethod.after_fit | {"penalty"}
 
     def own_choices(self, training: TrainingUsers) -> dict[str, Sequence[Any]]:
-        return {"penalty": (0.3, 3, 10, 30, 100, 300, 1000)}
+        return {"penalty": (3, 10, 30, 100, 300, 1000, 3000)}
 
     def regression(self, questions: Tensor, training: TrainingUsers) -> Tensors:
         """X'X and X'Y, where X holds the like and dislike indicators and a constant, and Y the likes."""
@@ -39,13 +39,23 @@ class RidgeMethod(PredictingMethod):
             gram = gram + (inputs.T @ inputs).double() / _DEALS
             mean_inputs = mean_inputs + inputs / _DEALS
         cross = sparse_tensor(csr_array(training.likes.T), self.device) @ mean_inputs
-        return {"questions": questions, "gram": gram, "cross": cross.T}
+        hiding = torch.tensor(training.hidden_share > 0)
+        return {"questions": questions, "gram": gram, "cross": cross.T, "hiding": hiding}
 
     @cached_property
     def weights(self) -> Tensor:
         gram = self.learned["gram"].clone()
         gram.diagonal()[:-1] += float(self.penalty)
-        return torch.linalg.solve(gram, self.learned["cross"].double()).float()
+        inverse = torch.linalg.inv(gram)
+        weights = inverse @ self.learned["cross"].double()
+        if self.learned["hiding"]:
+            # An unasked candidate is also one that the user would skip, so an asked item's own skip must not
+            # count against it. Its column is refitted without its own two indicators.
+            items = self.learned["questions"]
+            own = torch.arange(2 * len(items), device=self.device).view(2, -1).T
+            pulls = torch.linalg.solve(inverse[own[:, :, None], own[:, None]], weights[own, items[:, None]])
+            weights[:, items] -= (inverse[:, own] * pulls).sum(2)
+        return weights.float()
 
     def predict(self, state: State) -> Tensor:
         return _with_constant(self.padded_answers(state)) @ self.weights

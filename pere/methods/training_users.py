@@ -22,6 +22,7 @@ class TrainingUsers:
     ) -> None:
         self.seed = seed
         self.can_dislike = protocol.can_dislike(training)
+        self.hidden_share = protocol.hidden_share()
         self._factors = np.zeros((0, len(world.space)), np.float32)
         self._protocol, self._world = protocol, world
         self._training, self._validation = training, validation[:_VALIDATION_INTERVIEWS]

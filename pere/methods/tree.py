@@ -14,7 +14,7 @@ from pere.core.answers import DISLIKE
 from pere.core.batching import sparse_tensor
 from pere.core.settings import Auto, Count, NonNegative
 from pere.methods.base import State, Tensors, best_unasked, in_rounds
-from pere.methods.baseline import PredictingMethod
+from pere.methods.baseline import BoostingMethod
 from pere.methods.training_users import TrainingUsers
 from pere.methods.tree_growth import LEAF, grow_tree
 
@@ -22,15 +22,18 @@ _TASTE_RANK = 32  # splits are judged on the users' likes projected to this many
 
 
 @dataclass
-class Tree(PredictingMethod):
+class Tree(BoostingMethod):
     round_size: Count = 5
     least_users: Count | Auto = "auto"  # a node with fewer is not split
     shrinkage: NonNegative | Auto = "auto"  # how many users the parent's mean counts for
 
-    after_fit = PredictingMethod.after_fit | {"shrinkage"}
+    after_fit = BoostingMethod.after_fit | {"shrinkage"}
 
     def own_choices(self, training: TrainingUsers) -> dict[str, Sequence[Any]]:
-        return {"least_users": (20, 100, 400), "shrinkage": (10, 30, 100, 300, 1000)}
+        return super().own_choices(training) | {
+            "least_users": (20, 100, 400),
+            "shrinkage": (10, 30, 100, 300, 1000),
+        }
 
     def rounds(self) -> list[int]:
         return in_rounds(self.budget, self.round_size)
@@ -70,15 +73,20 @@ class Tree(PredictingMethod):
         )
         left = steps.new_ones(len(node), 1)
         node = node[:, None]
-        while left.any():
+        depth = torch.zeros_like(node)
+        while left.any() or node.any():
             start, size = self.learned["starts"][node], self.learned["sizes"][node]
             inherited = (node > 0) * (float(self.shrinkage) + 1e-9)
             weight = left / (size + inherited)
             steps.scatter_add_(1, start, weight * (size > 0)).scatter_add_(
                 1, start + size, -weight * (size > 0)
             )
+            depth += node > 0
             left, node = weight * inherited, self.learned["parents"][node]
-        return (self._likes_by_item @ steps.cumsum(1)[:, :-1].float().T.contiguous()).T[position]
+        means = (self._likes_by_item @ steps.cumsum(1)[:, :-1].float().T.contiguous()).T[position]
+        return self.boosted(
+            means, state, torch.arange(state.items.shape[1], device=self.device) < depth[position]
+        )
 
     @cached_property
     def _likes_by_item(self) -> Tensor:

@@ -126,11 +126,14 @@ def test_ridge_matches_scikit_learn(study, name, settings):
     deals = [
         study.training.deal(repeat).answers.toarray()[:, method.learned["questions"]] for repeat in range(8)
     ]
-    outside = Ridge(alpha=7 * 8).fit(
-        indicators(np.vstack(deals)), np.tile(study.training.likes.toarray(), (8, 1))
-    )
+    inputs, likes = indicators(np.vstack(deals)), np.tile(study.training.likes.toarray(), (8, 1))
     state = states_of(study, method)[-1]
-    assert np.allclose(method.scores(state), outside.predict(indicators(state.answers.numpy())), atol=1e-4)
+    new = indicators(state.answers.numpy())
+    expected = Ridge(alpha=7 * 8).fit(inputs, likes).predict(new)
+    for place, item in enumerate(method.learned["questions"]):
+        others = np.arange(16) % 8 != place
+        expected[:, item] = Ridge(alpha=7 * 8).fit(inputs[:, others], likes[:, item]).predict(new[:, others])
+    assert np.allclose(method.scores(state), expected, atol=1e-4)
 
 
 @pytest.mark.parametrize(("head", "tolerance"), [(1000, 1e-3), (20, 0.05)])
@@ -243,16 +246,18 @@ def test_each_tree_split_explains_the_most():
 
 
 def test_tree_means_are_shrunk_to_the_parent(study):
-    method = study.fit(quick("tree", least_users=20, shrinkage=5), 12)
+    method = study.fit(quick("tree", least_users=20, shrinkage=5, skip_boost=2), 12)
     state = states_of(study, method)[-1]
     likes, theirs = study.training.likes.toarray(), study.training.deal(0).answers.toarray()
     for user, scores in enumerate(method.scores(state)):
+        boost = np.ones(support.ITEMS)
         members, mean = np.ones(len(likes), bool), likes.mean(0)
         for item, answer in zip(state.items[user].tolist(), state.answers[user].tolist(), strict=True):
             if members.sum() >= 20:
+                boost[item] = 2
                 members &= theirs[:, item] == answer
                 mean = (likes[members].sum(0) + 5 * mean) / (members.sum() + 5)
-        assert np.allclose(scores, mean, atol=1e-5)
+        assert np.allclose(scores, mean * boost, atol=1e-5)
 
 
 def test_dre_learns_the_questions_that_tell_most(trained):
