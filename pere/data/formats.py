@@ -70,7 +70,9 @@ def _read_stars(path: Path, separator: str, items: dict[str, Item], header: str 
         table = pyarrow.csv.read_csv(
             path,
             pyarrow.csv.ReadOptions(column_names=[f"f{place}" for place in range(3 * len(separator) + 1)]),
-            pyarrow.csv.ParseOptions(delimiter=separator[0]),
+            pyarrow.csv.ParseOptions(
+                separator[0], invalid_row_handler=lambda row: "error" if row.text.strip() else "skip"
+            ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), include_columns=names),
         )
         columns = [pc.utf8_trim_whitespace(column) for column in table.columns]

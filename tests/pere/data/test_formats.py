@@ -21,7 +21,7 @@ def read_dat(folder, ratings=RATINGS, movies=MOVIES, encoding="utf-8"):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "latin-1", "utf-16"])
-@pytest.mark.parametrize("ending", ["\n", "\r\n", " \n\n"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", " \n  \n"])
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding, ending):
     data = read_dat(
         tmp_path, "\ufeff" + RATINGS.replace("\n", ending), MOVIES.replace("\n", ending), encoding
