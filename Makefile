@@ -8,7 +8,7 @@ BIN := $(VENV)/bin
 
 run: $(VENV)/.installed
 	$(BIN)/python -m pere.evaluate -m dataset=demo users=real questions=20 \
-		method=pere,popular,cdpp,rmv,tree,popular-ease,popular-ridge out=outputs/demo
+		method=bayes,pere,cdpp,rmv,tree,popular-ease,popular-ridge out=outputs/demo
 	$(BIN)/python -m pere.report outputs/demo
 
 test: $(VENV)/.installed-dev

@@ -12,7 +12,7 @@ from pere.core.answers import LIKE
 from pere.core.batching import entries, only
 from pere.core.experience import Space
 from pere.core.randomness import uniform
-from pere.core.settings import Count, Probability, Settings
+from pere.core.settings import Count, Probability, Settings, Share
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Protocol(Settings, ABC):
 
     def hidden_share(self) -> float:
         """The chance that a like is hidden, and so answered with a skip."""
-        return getattr(self, "hide", 0)
+        return 0
 
     def can_dislike(self, people: People) -> bool:
         return True
@@ -88,17 +88,23 @@ class Protocol(Settings, ABC):
         flips = draws(keys, answers, seed, "flip") < self.flip
         return with_values(answers, np.where(flips, -answers.data, answers.data))
 
-    def _hiding(
-        self, keys: np.ndarray, opinions: csr_array, hideable: csr_array, share: float, seed: int
-    ) -> Panel:
-        """Hide `share` of each user's `hideable` opinions and score on the likes among them.
+
+@dataclass
+class HidingProtocol(Protocol):
+    hide: Share = 0.3
+
+    def hidden_share(self) -> float:
+        return self.hide
+
+    def _hiding(self, keys: np.ndarray, opinions: csr_array, hideable: csr_array, seed: int) -> Panel:
+        """Hide a share of each user's `hideable` opinions and score on the likes among them.
 
         With nothing hidden, all likes are targets until they are asked about.
         """
-        if share == 0:
+        if self.hide == 0:
             nothing = csr_array(opinions.shape, dtype=np.int8)
             return Panel(self._flipped(keys, opinions, seed), only(opinions, LIKE), nothing, asked_leave=True)
-        hidden = choose_share(keys, hideable, share, seed, "hide")
+        hidden = choose_share(keys, hideable, self.hide, seed, "hide")
         visible = csr_array(opinions - hidden).astype(np.int8)
         return Panel(self._flipped(keys, visible, seed), only(hidden, LIKE), visible, asked_leave=False)
 

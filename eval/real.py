@@ -7,13 +7,11 @@ from scipy.sparse import csr_array
 
 from pere.core.answers import DISLIKE, LIKE
 from pere.core.batching import only
-from pere.core.settings import Share
-from pere.eval.protocol import Panel, People, Protocol, World
+from pere.eval.protocol import HidingProtocol, Panel, People, World
 
 
 @dataclass
-class Real(Protocol):
-    hide: Share = 0.3
+class Real(HidingProtocol):
     dislikes: bool = True  # if false, a low rating is answered with a skip
 
     name = "real"
@@ -25,7 +23,7 @@ class Real(Protocol):
         return people.histories
 
     def arrange(self, keys: np.ndarray, likes: csr_array, opinions: csr_array, seed: int) -> Panel:
-        panel = self._hiding(keys, opinions, opinions, self.hide, seed)
+        panel = self._hiding(keys, opinions, opinions, seed)
         return panel if self.dislikes else replace(panel, answers=only(panel.answers, LIKE).astype(np.int8))
 
     def can_dislike(self, people: People) -> bool:

@@ -13,16 +13,15 @@ from torch import Tensor
 from pere.core.batching import pieces
 from pere.core.experience import Space, familiarity
 from pere.core.randomness import uniform
-from pere.core.settings import Count, NonNegative, Share
-from pere.eval.protocol import Panel, People, Protocol, World
+from pere.core.settings import Count, NonNegative
+from pere.eval.protocol import HidingProtocol, Panel, People, Protocol, World
 
 
 @dataclass
-class Simulated(Protocol):
+class Simulated(HidingProtocol):
     """A user likes their nearest items and dislikes any other that they have experienced."""
 
     liked: Count = 80
-    hide: Share = 0.3
     kappa: NonNegative | None = None  # None takes the model's maximum-likelihood estimate
 
     name = "simulated"
@@ -36,7 +35,7 @@ class Simulated(Protocol):
         return csr_array(likes - known + known * likes).astype(np.int8)
 
     def arrange(self, keys: np.ndarray, likes: csr_array, opinions: csr_array, seed: int) -> Panel:
-        return self._hiding(keys, opinions, likes, self.hide, seed)
+        return self._hiding(keys, opinions, likes, seed)
 
 
 @dataclass

@@ -1,7 +1,8 @@
 """Fitting a method, with its `auto` settings chosen on validation users."""
 
+from collections import deque
 from collections.abc import Iterator
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import torch
@@ -39,7 +40,11 @@ def validation_score(method: Method, training: TrainingUsers) -> float:
     keys, panel = training.validation
     judge = Judge(panel, method.device)
     first = begin(method, torch.as_tensor(keys, device=method.device), training.seed)
-    *_, state = first, *interview(method, first, judge.answer)
+    (state,) = deque(chain([first], interview(method, first, judge.answer)), maxlen=1)
+    return ndcg_at_ten(method, state, judge)
+
+
+def ndcg_at_ten(method: Method, state: State, judge: Judge) -> float:
     return judge.metrics(recommend(method, state, judge, 10), state.items, [10])["ndcg@10"].nanmean().item()
 
 

@@ -71,7 +71,8 @@ def _read_stars(path: Path, separator: str, items: dict[str, Item], header: str 
             path,
             pyarrow.csv.ReadOptions(column_names=[f"f{place}" for place in range(3 * len(separator) + 1)]),
             pyarrow.csv.ParseOptions(
-                separator[0], invalid_row_handler=lambda row: "error" if row.text.strip() else "skip"
+                delimiter=separator[0],
+                invalid_row_handler=lambda row: "error" if row.text.strip() else "skip",
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), include_columns=names),
         )

@@ -19,7 +19,17 @@ Fit = tuple[dict[str, Any], dict[str, torch.Tensor]]
 
 _PACKAGE = Path(pere.__file__).parent
 TRAINING_CODE = ("core", "data", "embeddings", "training.py", "eval/kappa.py")
-_INTERVIEW_CODE = ("core", "dpp", "eval", "methods", "region", "engine.py", "fitting.py", "study.py")
+_INTERVIEW_CODE = (
+    "belief",
+    "core",
+    "dpp",
+    "eval",
+    "methods",
+    "region",
+    "engine.py",
+    "fitting.py",
+    "study.py",
+)
 
 
 def cached(path: Path | None, compute: Callable[[], Fit], device: torch.device) -> Fit:

@@ -10,6 +10,7 @@ from pere.embeddings.cube import CubeMap
 from pere.engine import begin, interview
 from pere.eval.real import Real
 from pere.eval.simulated import Authors, Simulated
+from pere.methods.centre import CentreMethod
 from pere.study import Study
 from tests import support
 
@@ -34,6 +35,10 @@ def method(cached_study, name):
 @pytest.fixture(scope="module")
 def results(cached_study, method):
     return cached_study.evaluate(method)
+
+
+def has_centre(name):
+    return issubclass(support.METHODS[name], CentreMethod)
 
 
 def ordered(table):
@@ -104,7 +109,7 @@ def test_cuda_agrees_with_the_cpu(trained, cached_study, name, results):
 @pytest.mark.parametrize("budget", [0, 1, 3, 500])
 def test_any_budget_works(trained, name, budget):
     study = Study(*trained, Real(count=10))
-    narrowed = {} if name == "none" else {"box": 0.25}
+    narrowed = {"box": 0.25} if has_centre(name) else {}
     asked = study.evaluate(study.fit(support.quick(name, **narrowed), budget)).summary()["questions"]
     assert asked == (0 if name == "none" else min(budget, support.ITEMS))
 
@@ -112,12 +117,12 @@ def test_any_budget_works(trained, name, budget):
 @pytest.mark.parametrize(
     "protocol", [Simulated(liked=20, flip=0.1), Authors(catalogue=90, liked=30, targets=15, kappa=4)]
 )
-def test_it_can_rank_through_the_centre_under_the_simulators(minmax, name, protocol):
+def test_it_runs_under_the_simulators_ranking_by_the_centre_if_it_can(minmax, name, protocol):
     study = Study(*minmax, protocol)
-    settings = {} if name == "none" else {"ranker": "chebyshev", "box": 1}
+    settings = {"ranker": "chebyshev", "box": 1} if has_centre(name) else {}
     results = study.evaluate(study.fit(support.quick(name, **settings), BUDGET))
     assert results.users["ndcg@10"].between(0, 1).all()
-    assert name == "none" or results.users["radius"].mean() < 0.4
+    assert not settings or results.users["radius"].mean() < 0.4
 
 
 @pytest.fixture(scope="module")

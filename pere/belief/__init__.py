@@ -1,0 +1,1 @@
+"""The belief that `bayes` keeps about a user: taste classes and Gaussian factors."""

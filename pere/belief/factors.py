@@ -1,0 +1,71 @@
+"""A linear-Gaussian model of taste: each user is a standard normal vector of f factors.
+
+Every table of loadings has f + 1 columns. The last holds the mean, and a user's vector has 1 there.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array
+from torch import Tensor
+
+from pere.core.batching import sparse_tensor
+from pere.core.randomness import normal
+
+_POWER_ITERATIONS = 4
+_SPARE_FACTORS = 16
+
+
+def user_factors(ones: csr_array, weights: np.ndarray, count: int, seed: int, device: torch.device) -> Tensor:
+    """[U, f + 1] the users' principal components, strongest first, with unit variance under `weights`.
+
+    Columns are scaled half way to equal variance, so that popular items neither rule nor drown in noise.
+    """
+    shares = weights @ ones
+    scale, roots = (shares + 1 / len(weights)) ** -0.25, np.sqrt(weights)
+    scaled = csr_array(ones * roots[:, None] * scale)
+    forward, backward = sparse_tensor(scaled, device), sparse_tensor(csr_array(scaled.T), device)
+    root, mean = (torch.as_tensor(part, device=device).float()[:, None] for part in (roots, shares * scale))
+
+    def to_columns(basis: Tensor) -> Tensor:
+        return backward @ basis - mean @ (root.T @ basis)
+
+    keys = torch.arange(len(weights), device=device)
+    basis = normal(seed, "factors", keys[:, None], keys[: count + _SPARE_FACTORS]).float()
+    for _ in range(_POWER_ITERATIONS):
+        columns = to_columns(basis)
+        basis = torch.linalg.qr(forward @ columns - root @ (mean.T @ columns)).Q
+    columns = to_columns(basis)
+    variances, axes = torch.linalg.eigh(columns.T @ columns)
+    kept = min(count, int((variances > 1e-5 * variances[-1]).sum()))
+    return torch.cat([basis @ axes.flip(1)[:, :kept] / root, torch.ones_like(root)], 1)
+
+
+def loadings(ones: csr_array, weights: np.ndarray, users: Tensor) -> Tensor:
+    """[N, f + 1] the regression of each column on the users' factors."""
+    return sparse_tensor(csr_array((ones * weights[:, None]).T), users.device) @ users
+
+
+@dataclass(frozen=True)
+class FactorPosterior:
+    vector: Tensor  # [B, f + 1] the mean
+    without_own: Tensor  # [B, T] what each answered item's score gains if its own answer is left out
+
+
+def infer(inputs: Tensor, observed: Tensor, outputs: Tensor, noise: float) -> FactorPosterior:
+    """Condition on indicators `observed` [B, A, T], whose loadings are `inputs` [B, A, T, f + 1].
+
+    A is 2 for likes and dislikes, or 1 for likes alone. `outputs` [B, T, f + 1] score the answered items.
+    """
+    answered = observed.shape[2]
+    slopes, means = inputs.flatten(1, 2)[..., :-1], inputs.flatten(1, 2)[..., -1]
+    covariance = slopes @ slopes.mT
+    explained = covariance.diagonal(0, 1, 2)
+    explained += noise * torch.maximum(means * (1 - means) - explained, 0.2 * means) + 1e-4
+    precision = torch.linalg.inv(covariance)
+    pulls = precision @ (observed.flatten(1) - means)[..., None]
+    vector = torch.nn.functional.pad((pulls.mT @ slopes)[:, 0], (0, 1), value=1)
+    influence = ((outputs[..., :-1] @ slopes.mT) * precision[:, :answered]).sum(2)
+    own = pulls[:, :answered, 0] / precision.diagonal(0, 1, 2)[:, :answered]
+    return FactorPosterior(vector, -influence * own)

@@ -1,0 +1,89 @@
+"""Learning the belief's tables from the training users."""
+
+import numpy as np
+import scipy.sparse
+import torch
+from scipy.sparse import csr_array
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from pere.belief.classes import find_neighbourhoods
+from pere.belief.factors import loadings, user_factors
+from pere.core.answers import DISLIKE, LIKE
+from pere.core.batching import only, sparse_tensor
+from pere.methods.training_users import TrainingUsers
+
+_ACTIVITY_POWER = 0.7  # a user with n likes weighs n^-0.7, since ranking metrics count every user once
+_LIKES_IN_A_CLASS = 4000
+_SMOOTHING = 0.05  # the share of a class's rates that comes from all users
+_MISTAKES = 0.02  # the share of likes and dislikes taken to be reversed, beyond what training shows
+_LIST_DIMENSIONS = 32
+
+
+def learn(
+    training: TrainingUsers, vectors: Tensor, askable: int, classes: int, factors: int
+) -> dict[str, Tensor]:
+    """The tables of `pere.methods.bayes.Bayes`. None holds a single user's history."""
+    likes, device = training.likes, vectors.device
+    users = likes.shape[0]
+    opinions = [only(training.opinions, code) for code in (LIKE, DISLIKE)]
+    weights = likes.sum(1).clip(1).astype(np.float64) ** -_ACTIVITY_POWER
+    weights /= weights.sum()
+    both = scipy.sparse.hstack([likes, opinions[1]], format="csr")
+    scores = user_factors(both, weights, max(1, min(factors, users // 4)), training.seed, device)
+    outputs = loadings(likes, weights, scores)
+    channel = _channel(training, opinions).to(device)
+    inputs = torch.einsum(
+        "ao,onf->naf", channel, torch.stack([loadings(part, weights, scores) for part in opinions])
+    )
+
+    activity = torch.as_tensor(np.diff(training.opinions.indptr), device=device).clamp_min(1).log()
+    directions = normalize(sparse_tensor(likes, device) @ normalize(vectors))
+    strong = scores[:, :-1][:, :64] * outputs[:, :-1][:, :64].norm(dim=0)
+    points = torch.cat(
+        [normalize(directions - directions.mean(0)), normalize(strong), 0.4 * activity[:, None]], 1
+    )
+    size = int(
+        np.clip(_LIKES_IN_A_CLASS * users / likes.nnz, min(20, users), max(min(20, users), users // 10))
+    )
+    found = find_neighbourhoods(points, max(1, min(classes, users // 4)), size, training.seed)
+
+    rates = torch.stack(
+        [torch.as_tensor((found.members @ part[:, :askable]).toarray().T) for part in opinions], 1
+    )
+    rates = channel @ rates.to(device)
+    overall = (rates @ found.prior)[..., None]
+    busyness = (rates.sum(0) / overall.sum(0).clamp_min(1e-9)).clamp_max(2)
+    members = sparse_tensor(found.members, device)
+    weighted = members @ (scores * torch.as_tensor(weights, device=device).float()[:, None])
+    weighted /= found.prior @ weighted[:, -1]
+    return {
+        "outputs": outputs,
+        "inputs": (inputs if channel[1].any() else inputs[:, :1]).contiguous(),
+        "prior": found.prior,
+        "rates": safe_rates(rates.lerp(overall * busyness, _SMOOTHING)),
+        "class_factors": members @ scores,
+        "class_vectors": weighted,
+        "lists": _places(weighted, outputs, found.prior),
+    }
+
+
+def safe_rates(rates: Tensor) -> Tensor:
+    """Like and dislike rates [..., 2, K] under which no answer is impossible."""
+    rates = rates.lerp(rates.flip(-2), _MISTAKES).clamp_min(1e-5)
+    return rates / (rates.sum(-2, keepdim=True) / 0.98).clamp_min(1)
+
+
+def _channel(training: TrainingUsers, opinions: list[csr_array]) -> Tensor:
+    """[2, 2] how often a like or dislike (column) comes out as a like or dislike (row) in an interview."""
+    answers = training.deal(0).answers
+    heard = [only(answers, code) for code in (LIKE, DISLIKE)]
+    return torch.tensor([[(said * held).nnz / max(1, held.nnz) for held in opinions] for said in heard])
+
+
+def _places(class_vectors: Tensor, outputs: Tensor, prior: Tensor) -> Tensor:
+    """[K, m] points whose distances are those between the classes' normalised scores for all items."""
+    variances, axes = torch.linalg.eigh(outputs.T @ outputs)
+    places = normalize(class_vectors @ axes * variances.clamp_min(0).sqrt())
+    places -= prior @ places
+    return places @ torch.linalg.svd(places, full_matrices=False).Vh[:_LIST_DIMENSIONS].T
