@@ -12,7 +12,7 @@ from tqdm.auto import tqdm
 
 from pere.core.errors import SettingError
 from pere.core.randomness import seeded
-from pere.core.settings import Count, Settings, Whole
+from pere.core.settings import Count, Settings, Size, Whole
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ Report = Callable[[dict[str, float]], None]
 
 @dataclass
 class EmbeddingModel(Settings, ABC):
-    dim: Count = 64
+    dim: Size = 64
     checks: Count = 100  # training stops after this many validation checks at the latest
     patience: Count = 4  # or after this many without a better score
     seed: Whole = 0

@@ -18,7 +18,7 @@ from torch import Tensor
 from torch.nn.functional import logsigmoid
 
 from pere.core.batching import entries, sparse_tensor
-from pere.core.settings import Count, NonNegative, Positive
+from pere.core.settings import Count, NonNegative, Positive, Size
 from pere.embeddings.base import EmbeddingModel, Embeddings
 
 _STEPS_PER_CHECK = 300
@@ -27,7 +27,7 @@ _STEPS_PER_CHECK = 300
 @dataclass
 class BiVAE(EmbeddingModel):
     patience: Count = 8
-    hidden: Count = 100
+    hidden: Size = 100
     batch_size: Count = 128
     learning_rate: Positive = 0.001
     kl_weight: NonNegative = 1

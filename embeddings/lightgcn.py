@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn.functional import normalize, softplus
 
 from pere.core.batching import entries, sparse_tensor
-from pere.core.settings import Count, NonNegative, Positive
+from pere.core.settings import Count, NonNegative, Positive, Size
 from pere.embeddings.base import EmbeddingModel, Embeddings
 
 _STEPS_PER_CHECK = 25
@@ -27,7 +27,7 @@ class LightGCN(EmbeddingModel):
     batch_size: Count = 32768  # every step propagates the whole graph, so large batches pay
     learning_rate: Positive | None = None  # None suits the loss
     decay: NonNegative = 1e-4  # bpr only
-    negatives: Count = 512  # softmax only
+    negatives: Size = 512  # softmax only
     temperature: Positive = 0.1  # softmax only
 
     def stages(self, likes: csr_array, device: torch.device) -> Iterator[tuple[float, float, Embeddings]]:

@@ -14,7 +14,7 @@ from pere.belief.learning import learn, safe_rates
 from pere.belief.questions import information, pick_together
 from pere.core.answers import DISLIKE, LIKE, SKIP
 from pere.core.batching import pieces
-from pere.core.settings import Count
+from pere.core.settings import Count, Size
 from pere.engine import begin, interview
 from pere.eval.judge import Judge
 from pere.fitting import ndcg_at_ten
@@ -31,8 +31,8 @@ class Bayes(Method):
     """Weighs taste classes to choose questions, and ranks by them together with a Gaussian factor model."""
 
     round_size: Count = 5
-    classes: Count = 1024
-    factors: Count = 192
+    classes: Size = 1024
+    factors: Size = 192
 
     def fit(self, training: TrainingUsers) -> Tensors:
         learned = learn(training, self.catalogue.vectors, len(self.pool), self.classes, self.factors)

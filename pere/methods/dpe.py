@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import torch
@@ -12,7 +12,7 @@ from torch import Tensor
 
 from pere.core.answers import LIKE, SKIP
 from pere.core.randomness import normal
-from pere.core.settings import Auto, Count
+from pere.core.settings import Auto, Count, Rule
 from pere.methods.base import State, Tensors, in_rounds
 from pere.methods.baseline import dense
 from pere.methods.centre import CentreMethod
@@ -21,6 +21,8 @@ from pere.methods.training_users import TrainingUsers
 
 @dataclass
 class Dpe(CentreMethod):
+    # It keeps the distances between all askable items.
+    askable: Annotated[int, Rule(lambda n: 1 <= n <= 10_000, "from 1 to 10000")] = 3000
     round_size: Count = 5
     clusters: Count = 20  # topics to make from the embeddings when items have no genres
     distance: Literal["euclidean", "cosine"] | Auto = "auto"  # between items' columns of answers

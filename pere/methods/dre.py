@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from tqdm.auto import tqdm
 
 from pere.core.randomness import seeded
-from pere.core.settings import Count, Positive
+from pere.core.settings import Count, Positive, Size
 from pere.fitting import validation_score
 from pere.methods.base import State, Tensors
 from pere.methods.baseline import BoostingMethod, dense, indicators
@@ -63,7 +63,7 @@ class _Decoder(nn.Module):
 @dataclass
 class Dre(BoostingMethod):
     epochs: Count | None = None  # the published schedule is 2000; None is about 2,500 steps
-    hidden: Count = 300
+    hidden: Size = 300
     batch_size: Count = 128
     learning_rate: Positive = 0.002
 

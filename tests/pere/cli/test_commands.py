@@ -121,7 +121,7 @@ def test_with_no_model_it_trains_the_demo_and_labels_it_synthetic(command):
         ("train", "embedings=lightgcn", "embedings"),
         ("train", "embeddings.dimm=3", "embeddings.dimm"),
         ("train", "+embeddings.dimm=3", "embeddings.dimm is not a setting"),
-        ("train", "embeddings.dim=0", "embeddings.dim must be a whole number of 1 or more"),
+        ("train", "embeddings.dim=0", "embeddings.dim must be a whole number from 1 to 4096"),
         ("train", "embeddings.loss=hinge", "embeddings.loss must be softmax or bpr"),
         ("train", "dataset=netflix", "dataset/netflix"),
         ("train", "dataset=amazon-book-kgat", "Put train.txt and test.txt in"),
