@@ -74,9 +74,17 @@ class _Batch:
     users: np.ndarray
     repeat: int
     rounds: list[dict[str, np.ndarray]] = field(default_factory=list)
-    items: np.ndarray = field(init=False)
-    answers: np.ndarray = field(init=False)
-    top: np.ndarray = field(init=False)
+    items: np.ndarray = field(default_factory=lambda: np.empty(0))
+    answers: np.ndarray = field(default_factory=lambda: np.empty(0))
+    top: np.ndarray = field(default_factory=lambda: np.empty(0))
+
+    def scored(self) -> "_Batch":
+        """Without the users who were asked about all their targets, so every round has the same users."""
+        kept = ~np.isnan(self.rounds[-1]["ndcg@10"])
+        rounds = [{name: values[kept] for name, values in columns.items()} for columns in self.rounds]
+        return _Batch(
+            self.users[kept], self.repeat, rounds, self.items[kept], self.answers[kept], self.top[kept]
+        )
 
 
 class Recorder:
@@ -103,12 +111,15 @@ class Recorder:
         batch = self._batches[-1]
         batch.rounds.append({name: values.cpu().numpy() for name, values in columns.items()})
         batch.items, batch.answers = items.int().cpu().numpy(), answers.cpu().numpy()
-        batch.top = lists[:, :10].unique().cpu().numpy()
+        batch.top = lists[:, :10].int().cpu().numpy()
 
     def results(self, user_ids: list[str], item_ids: list[str], invited: int, seconds: float) -> Results:
-        if not self._batches:
-            raise DataError("No test user has a like to hide. Check users.hide and dataset.like_from.")
-        interviewed = np.unique(np.concatenate([batch.users for batch in self._batches]))
+        batches = [scored for batch in self._batches if len((scored := batch.scored()).users)]
+        if not batches:
+            raise DataError(
+                "No test user is left with a target. Check users.hide, questions and dataset.like_from."
+            )
+        interviewed = np.unique(np.concatenate([batch.users for batch in batches]))
         # Only the interviewed users' ids enter the tables.
         users = pd.CategoricalDtype([user_ids[user] for user in interviewed])
 
@@ -117,7 +128,7 @@ class Recorder:
 
         items = pd.CategoricalDtype(item_ids)
         rounds, transcripts = [], []
-        for batch in self._batches:
+        for batch in batches:
             for number, columns in enumerate(batch.rounds):
                 rounds.append(
                     pd.DataFrame(
@@ -134,7 +145,7 @@ class Recorder:
                 "answer": pd.Categorical.from_codes(batch.answers.ravel() - DISLIKE, _ANSWER_NAMES),
             }
             transcripts.append(pd.DataFrame(transcript))
-        recommended = np.unique(np.concatenate([batch.top for batch in self._batches]))
+        recommended = np.unique(np.concatenate([batch.top.ravel() for batch in batches]))
         return Results(
             pd.concat(rounds, ignore_index=True),
             pd.concat(transcripts, ignore_index=True),

@@ -16,7 +16,9 @@ def main() -> None:
     parser.add_argument(
         "--reference", help="the method tested against the others (default: pere, else the best)"
     )
-    parser.add_argument("--metrics", type=lambda text: text.split(","), help="such as ndcg@10,mrr@10")
+    parser.add_argument(
+        "--metrics", type=lambda text: text.replace(",", " ").split(), help="such as ndcg@10,mrr@10"
+    )
     parser.add_argument("--wandb", choices=["offline", "online", "disabled"], default="offline")
     parser.add_argument("--project", default="pere", help="the wandb project for the comparison table")
     parser.add_argument("--entity", help="the wandb team")
@@ -24,6 +26,8 @@ def main() -> None:
         report(parser.parse_args())
     except (PereError, OSError) as error:
         sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit("Interrupted.")
 
 
 def report(arguments: argparse.Namespace) -> None:
@@ -32,9 +36,8 @@ def report(arguments: argparse.Namespace) -> None:
     from pere.cli.tracking import log_table
     from pere.reporting.comparison import Comparison
     from pere.reporting.document import chapters, quality_table
-    from pere.reporting.formats import APART, all_methods, render
+    from pere.reporting.formats import APART, all_methods, render, save_report
     from pere.reporting.sections import find_runs, sections
-    from pere.store.files import write_atomically
 
     found = sections(find_runs(arguments.folders))
     comparisons = [Comparison(section, arguments.metrics, arguments.reference) for section in found]
@@ -43,8 +46,7 @@ def report(arguments: argparse.Namespace) -> None:
         raise SettingError(f"--reference {arguments.reference} is none of the methods: {', '.join(labels)}")
 
     out = arguments.out or arguments.folders[0] / "report"
-    for name, text in render(chapters(comparisons), comparisons).items():
-        write_atomically(out / name, text.encode())
+    save_report(out, render(chapters(comparisons), comparisons))
     for comparison in comparisons:
         print_table(comparison.section.title, quality_table(comparison))
         print(*comparison.section.notes, *comparison.tests[1], "", sep="\n")

@@ -55,22 +55,9 @@ class Study:
 
     def fit_key(self, method: Method, budget: int) -> str:
         """Names a fit by everything that it depends on."""
-        kind = type(method)
         answering = asdict(self.protocol) | {"name": self.protocol.name, "count": None, "repeats": None}
-        classes = [base for base in kind.__mro__ if issubclass(base, Method)]
-        version = code_version(*(Path(inspect.getfile(base)) for base in classes))
-        return digest(
-            [
-                self.model.id,
-                self.audience.id,
-                kind.__qualname__,
-                asdict(method),
-                budget,
-                answering,
-                self.seed,
-                version,
-            ]
-        )
+        fitted = [type(method).__qualname__, asdict(method), method_version(method), budget]
+        return digest([self.model.id, self.audience.id, fitted, answering, self.seed])
 
     def fit(self, method: Method, budget: int) -> Method:
         """The method, tuned and ready to ask `budget` questions. With none to ask, every method is `none`."""
@@ -137,6 +124,12 @@ class Study:
         if not method.rounds():
             record(method, first)
         return time.perf_counter() - started
+
+
+def method_version(method: Method) -> str:
+    """Changes with the engine's source and with that of the method's own classes."""
+    classes = [base for base in type(method).__mro__ if issubclass(base, Method)]
+    return code_version(*(Path(inspect.getfile(base)) for base in classes))
 
 
 def _completed(protocol: Protocol, model: Model) -> Protocol:

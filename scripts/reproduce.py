@@ -43,8 +43,7 @@ def reproduce(recipe: str, overrides: list[str]) -> str:
         return f"skipped: {absent}"
     settings = [f"{key}={value}" for key, value in (given | {"dataset": ",".join(present)}).items()]
     finished = _run("pere.evaluate", f"experiment={recipe}", *settings, f"out='{out}'")
-    metrics = ["--metrics", ",".join(config.report_metrics)] if config.report_metrics else []
-    reported = _run("pere.report", out, *metrics)
+    reported = _run("pere.report", out)
     return ("done" if finished and reported else "FAILED") + ("" if present == wanted else f"; {absent}")
 
 

@@ -15,6 +15,7 @@ from pere.core.errors import SettingError
 from pere.data.dataset import Dataset, label
 from pere.embeddings.base import Report
 from pere.embeddings.cube import CubeMap
+from pere.embeddings.lightgcn import LightGCN
 from pere.store.model_folder import load_model
 from pere.store.models import Trained, last_model, obtain_model, open_model
 from pere.training import EMBEDDINGS, Recipe
@@ -63,11 +64,10 @@ def choose_model(
 
     `cube` is the map to use if the user named neither a cube nor a folder.
     """
-    given = _given_keys()
+    given = _given_keys(config)
     if cube and not folder and "cube" not in given:
         config = config | {"cube": config["cube"] | {"name": cube}}
         given.add("cube")
-    build_recipe(config)
     base = folder or (None if "dataset" in given else last_model())
     if base is None:
         return train_or_reuse(build_recipe(config), device, tracking)
@@ -88,9 +88,16 @@ def choose_model(
     return open_model(base) if wanted == stored else train_or_reuse(build_recipe(wanted), device, tracking)
 
 
-def _given_keys() -> set[str]:
+def _given_keys(config: dict[str, Any]) -> set[str]:
     """The training keys that the command line or an experiment has set."""
     hydra = HydraConfig.get()
     typed = {override.lstrip("+~").partition("=")[0] for override in hydra.overrides.task}
     chosen = {group for group, default in _DEFAULT_CHOICES.items() if hydra.runtime.choices[group] != default}
-    return {key for key in typed if key.partition(".")[0] in RECIPE_KEYS} | chosen
+    defaults = Recipe(embeddings=EMBEDDINGS.get(config["embeddings"]["name"], LightGCN)()).describe()
+    changed = {key for key in ("holdout", "split_seed") if config[key] != defaults[key]} | {
+        f"{group}.{setting}"
+        for group in _DEFAULT_CHOICES
+        for setting, value in config[group].items()
+        if setting != "name" and value != defaults[group].get(setting)
+    }
+    return {key for key in typed if key.partition(".")[0] in RECIPE_KEYS} | chosen | changed

@@ -19,7 +19,7 @@ def evaluate_job(hydra_config: DictConfig) -> None:
     config = plain(hydra_config)
     options = build(EvaluateOptions, config, ignore=(*RECIPE_KEYS, "wandb", "method", "users"))
     tracking = build(Tracking, config["wandb"], "wandb")
-    root = Path(HydraConfig.get().sweep.dir if in_sweep() else str(options.out or "outputs")).expanduser()
+    root = Path(HydraConfig.get().sweep.dir if in_sweep() else options.out or "outputs").expanduser()
     if in_sweep():
         tracking = replace(tracking, group=tracking.group or root.resolve().name)
     if options.illustration:
@@ -33,14 +33,14 @@ def evaluate_job(hydra_config: DictConfig) -> None:
     from pere.methods.base import Method
     from pere.model import digest
     from pere.store.folders import home_folder
-    from pere.store.runs import check_run_destination, read_summary, save_run
-    from pere.study import Study
+    from pere.store.runs import SUMMARY, check_run_destination, read_summary, save_run
+    from pere.study import Study, method_version
 
     method = build_target(Method, config["method"], "method")  # type: ignore[type-abstract]
     protocol = build_target(Protocol, config["users"], "users")  # type: ignore[type-abstract]
     name = str(config["method"].get("name") or type(method).__name__)
     device = options.torch_device()
-    named = None if options.model is None else Path(str(options.model)).expanduser()
+    named = Path(options.model).expanduser() if options.model else None
     cube = "minmax" if protocol.name == "authors" else None
     model_folder, model, audience = choose_model(config, named, device, tracking, cube)
     study = Study(model, audience, protocol, options.seed, device, home_folder() / "cache")
@@ -50,11 +50,12 @@ def evaluate_job(hydra_config: DictConfig) -> None:
     parts = [model.recipe[part]["name"] for part in ("dataset", "embeddings", "cube")]
     run_name = "-".join([*parts, protocol.name, name, f"q{options.questions}", f"seed{options.seed}"])
     folder = root
-    if in_sweep() or options.out is None:
+    if in_sweep() or not options.out:
         folder = root / f"{re.sub(r'[^A-Za-z0-9_.-]', '_', run_name)}-{key[:6]}"
     if in_sweep():
         with suppress(DataError):
             if read_summary(folder).get("key") == key:
+                (folder / SUMMARY).touch()  # reports take the most recent of a method's versions
                 print(f"Already finished: {folder}")
                 return
     check_run_destination(folder)
@@ -78,6 +79,8 @@ def evaluate_job(hydra_config: DictConfig) -> None:
         "device": str(device),
         "fit_seconds": fit_seconds,
         "key": key,
+        "code": method_version(method),
+        "report_metrics": options.report_metrics,
         **results.summary(),
     }
     resolved = config | model.recipe | {"model": str(model_folder)}

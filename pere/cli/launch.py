@@ -10,6 +10,7 @@ from pathlib import Path
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import CompactHydraException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
@@ -18,7 +19,7 @@ from omegaconf.errors import OmegaConfBaseException
 from pere.core.errors import PereError
 
 OmegaConf.register_new_resolver(
-    "sweep_folder", lambda out: str(Path(str(out or "outputs/sweep")).expanduser()), replace=True
+    "sweep_folder", lambda out: str(Path(out or "outputs/sweep").expanduser()), replace=True
 )
 
 
@@ -27,6 +28,8 @@ def launch(config_name: str, job: Callable[[DictConfig], None]) -> None:
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     if sys.version_info >= (3, 14):
         argparse.ArgumentParser._check_help = lambda *_: None  # Hydra 1.3's lazy help text fails the check
+
+    sys.argv[1:] = map(_quote_path, sys.argv[1:])
 
     def task(config: DictConfig) -> None:
         _run_job(partial(job, config))
@@ -40,6 +43,16 @@ def launch(config_name: str, job: Callable[[DictConfig], None]) -> None:
 
 def in_sweep() -> bool:
     return HydraConfig.get().mode == RunMode.MULTIRUN
+
+
+def _quote_path(argument: str) -> str:
+    """Hydra would read `2027_01_02` as a number and stop at an accent, so a bare path is quoted for it."""
+    key, equals, path = argument.partition("=")
+    if key not in ("model", "out") or not equals or path in ("", "null") or path[0] in "'\"":
+        return argument
+    swept = key == "model" and not {"-m", "--multirun"}.isdisjoint(sys.argv)
+    paths = path.split(",") if swept else [path]
+    return f"{key}={','.join(QuotedString(one, Quote.single).with_quotes() for one in paths)}"
 
 
 def _run_job(job: Callable[[], None]) -> None:

@@ -34,7 +34,7 @@ class Tracking(Settings):
 
 @dataclass
 class TrainOptions(Settings):
-    model: str | int | None
+    model: str | None
     seed: Whole
     device: Device
 
@@ -56,7 +56,7 @@ class EvaluateOptions(TrainOptions):
     questions: Annotated[int, Rule(lambda n: 0 <= n <= MOST_QUESTIONS, f"from 0 to {MOST_QUESTIONS}")]
     cutoffs: list[Annotated[int, Rule(lambda k: 1 <= k <= LONGEST_LIST, f"from 1 to {LONGEST_LIST}")]]
     batch_size: Count | None
-    out: str | int | None
+    out: str | None
     illustration: Literal["experience", "region"] | None
     report_metrics: list[str] | None
 

@@ -40,9 +40,13 @@ def track(tracking: Tracking, job_type: str, name: str, config: dict[str, Any], 
         )
     except wandb.Error as error:
         raise PereError(f"wandb could not start: {error} Use wandb=offline or wandb=disabled.") from error
-    with run:
+    exit_code = 1
+    try:  # `with run` would print a traceback for every error, Ctrl-C included
         run.define_metric("*", step_metric=step)
         yield run.log
+        exit_code = 0
+    finally:
+        run.finish(exit_code)
 
 
 def log_table(tracking: Tracking, name: str, table: "pd.DataFrame") -> None:

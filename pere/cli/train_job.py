@@ -22,7 +22,7 @@ def train_job(hydra_config: DictConfig) -> None:
     from pere.store.models import remember_last
 
     recipe = build_recipe(config)
-    destination = None if options.model is None else Path(str(options.model)).expanduser()
+    destination = Path(options.model).expanduser() if options.model else None
     if destination:
         check_destination(destination)
     folder, model, audience = train_or_reuse(recipe, options.torch_device(), tracking)

@@ -19,7 +19,7 @@ class Dataset(Settings):
     name: str = DEMO
     like_from: Positive = 4  # ratings from here up are likes; in data without ratings every row is one
     min_ratings: Count = 1
-    min_item_ratings: Count = 1
+    min_item_ratings: Count = 1  # applied by `split_users`, so that test users do not count
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -42,7 +42,7 @@ class Dataset(Settings):
     def load(self) -> Interactions:
         ratings = demo.generate() if self.name == DEMO else SOURCES[self.name].read(*self.files())
         data = Interactions.from_ratings(ratings, self.like_from)
-        return data.without_rare(self.min_ratings, self.min_item_ratings)
+        return data.without_light_users(self.min_ratings)
 
 
 def label(name: str) -> str:

@@ -8,7 +8,6 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from pere.core.answers import DISLIKE, LIKE
-from pere.core.errors import DataError
 
 
 @dataclass(frozen=True)
@@ -55,16 +54,8 @@ class Interactions:
         answers = self.answers[:, items].sorted_indices()
         return replace(self, items=[self.items[item] for item in items], answers=answers)
 
-    def without_rare(self, min_ratings: int, min_item_ratings: int) -> "Interactions":
-        """Drop items with fewer than `min_item_ratings` rows, then users with fewer than `min_ratings`."""
-        kept = self.select_items(np.flatnonzero(self.answers.count_nonzero(axis=0) >= min_item_ratings))
-        kept = kept.select_users(np.flatnonzero(np.diff(kept.answers.indptr) >= min_ratings))
-        if not kept.user_ids:
-            raise DataError(
-                f"No user is left with dataset.min_ratings={min_ratings} and "
-                f"dataset.min_item_ratings={min_item_ratings}. Lower them."
-            )
-        return kept
+    def without_light_users(self, min_ratings: int) -> "Interactions":
+        return self.select_users(np.flatnonzero(np.diff(self.answers.indptr) >= min_ratings))
 
 
 def _number(ids: pa.ChunkedArray) -> tuple[list[str], np.ndarray]:

@@ -24,8 +24,8 @@ class Split:
     counts: np.ndarray  # [N] interactions by training users
 
 
-def split_users(data: Interactions, holdout: float, split_seed: int) -> Split:
-    """Test users shape nothing, not even the catalogue: an item that only they know is left out."""
+def split_users(data: Interactions, holdout: float, split_seed: int, min_item_ratings: int = 1) -> Split:
+    """Test users shape nothing, not even the catalogue: an item needs `min_item_ratings` from the others."""
     total = len(data.user_ids)
     order = uniform(split_seed, "split", torch.arange(total), torch.tensor(0)).argsort().numpy()
     tests = min(round(holdout * total), MOST_TEST_USERS)
@@ -34,13 +34,14 @@ def split_users(data: Interactions, holdout: float, split_seed: int) -> Split:
     groups[order[:tests]] = TEST
     groups[order[tests : tests + validations]] = VALIDATION
 
-    training = data.answers[groups == TRAINING]
+    known = np.flatnonzero(data.answers[groups != TEST].count_nonzero(axis=0) >= min_item_ratings)
+    training = data.answers[groups == TRAINING][:, known]
     if validations == 0 or only(training, LIKE).nnz == 0:
         raise DataError(
-            f"Too little is left to train on: {total} users, of whom {tests} are held out, and "
-            f"{only(training, LIKE).nnz} likes. Check holdout and dataset.like_from."
+            f"Too little is left to train on: {total} users, of whom {tests} are held out, "
+            f"{len(known)} items and {only(training, LIKE).nnz} likes. "
+            "Check holdout, dataset.like_from and dataset.min_ratings."
         )
     counts = training.count_nonzero(axis=0)
-    known = np.flatnonzero(data.answers[groups != TEST].count_nonzero(axis=0))
-    items = known[np.argsort(-counts[known], kind="stable")]
-    return Split(data.select_items(items), groups, counts[items])
+    order = np.argsort(-counts, kind="stable")
+    return Split(data.select_items(known[order]), groups, counts[order])

@@ -33,7 +33,8 @@ class Comparison:
                 f"Not every run of {self.section.title} has {missing[0]}. They share: {shared}"
             )
         usual = _AUTHORS if self.section.protocol["name"] == "authors" else _STANDARD
-        return list(self.wanted_metrics or [name for name in usual if name in common])
+        recipes = self.section.entries[0].runs[0].summary["report_metrics"]
+        return list(self.wanted_metrics or [name for name in recipes or usual if name in common])
 
     @cached_property
     def asking(self) -> list[Entry]:
@@ -59,12 +60,11 @@ class Comparison:
 
     @cached_property
     def reference(self) -> str | None:
-        """The method that the others are tested against: the one named, else pere, else the best."""
-        labels = [entry.label for entry in self.asking]
-        if self.wanted_reference is not None:
-            return self.wanted_reference if self.wanted_reference in labels else None
-        best_first = self.methods[self.methods["questions"] > 0].sort_values(self.metrics[0], ascending=False)
-        return "pere" if "pere" in labels else next(iter(best_first["method"]), None)
+        """The method that the others are tested against: the best variant of the one named, else of pere."""
+        rows = self.methods[self.methods["questions"] > 0].sort_values(self.metrics[0], ascending=False)
+        wanted = self.wanted_reference or "pere"
+        named = [label for label in rows["method"] if wanted in (label, label.partition(" (")[0])]
+        return next(iter(named if named or self.wanted_reference else rows["method"]), None)
 
     @cached_property
     def tests(self) -> tuple[pd.DataFrame, list[str]]:
@@ -75,7 +75,7 @@ class Comparison:
             for other in self.asking:
                 if other.questions != ours.questions or other is ours:
                     continue
-                if other.seeds == ours.seeds and other.rounds[-1].index.equals(ours.rounds[-1].index):
+                if other.seeds == ours.seeds:
                     rivals[other.label] = other.rounds[-1]
                 else:
                     refusals.append(
@@ -84,7 +84,9 @@ class Comparison:
                     )
             for label, theirs in rivals.items():
                 for metric in self.metrics:
-                    first, second = (users[metric].to_numpy(float) for users in (ours.rounds[-1], theirs))
+                    # With nothing hidden, a method may have asked about all of some users' targets.
+                    both = ours.rounds[-1][metric].align(theirs[metric], join="inner")
+                    first, second = (users.to_numpy(float) for users in both)
                     difference = pd.Series(first - second).mean()
                     rows.append((ours.questions, label, metric, difference, wilcoxon_greater(first, second)))
         table = pd.DataFrame(rows, columns=["questions", "against", "metric", "difference", "p"])

@@ -5,15 +5,19 @@ import io
 import re
 from collections.abc import Sequence
 from importlib.resources import files
+from pathlib import Path
 
 import jinja2
 import pandas as pd
 from matplotlib.figure import Figure
 
+from pere.core.errors import DataError
 from pere.reporting.comparison import Comparison
 from pere.reporting.document import Chapter
+from pere.store.files import write_atomically
 
 APART = "Sections differ in their model, users or protocol, so runs are paired only within a section."
+_SIGNATURE = b'<meta name="generator" content="pere">'
 _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -39,6 +43,16 @@ def render(chapters: Sequence[Chapter], comparisons: Sequence[Comparison]) -> di
             )
         ),
     }
+
+
+def save_report(folder: Path, texts: dict[str, str]) -> None:
+    """A report replaces an earlier report, but no other file that has one of its names."""
+    page = folder / "report.html"
+    if not (page.is_file() and _SIGNATURE in page.read_bytes()):
+        for name in (name for name in texts if (folder / name).exists()):
+            raise DataError(f"Will not overwrite {folder / name}. Name another folder with --out.")
+    for name, text in texts.items():
+        write_atomically(folder / name, text.encode())
 
 
 def all_methods(comparisons: Sequence[Comparison]) -> pd.DataFrame:

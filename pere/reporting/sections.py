@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from pere.core.errors import DataError
-from pere.store.runs import SUMMARY, read_summary, read_table
+from pere.store.runs import SUMMARY, is_run, read_summary, read_table
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def find_runs(folders: Sequence[Path]) -> list[Run]:
     """Every finished run at or below the folders, oldest first."""
     paths: set[Path] = set()
     for folder in folders:
-        found = [path for path in folder.rglob(SUMMARY) if not path.parent.name.endswith(".partial")]
+        found = [path for path in folder.rglob(SUMMARY) if is_run(path.parent)]
         if not found:
             raise DataError(
                 f"There is no finished evaluation in {folder}. Run pere.evaluate with out={folder}."
@@ -97,16 +97,18 @@ def _entries(runs: list[Run]) -> tuple[list[Entry], list[str]]:
     labels = _distinct_names(
         [run.summary["method"] for run in runs], [run.summary["settings"] for run in runs]
     )
-    by_seed: dict[tuple[str, int], dict[int, Run]] = defaultdict(dict)
-    notes = []
+    groups = defaultdict(list)
     for label, run in zip(labels, runs, strict=True):
-        seeds = by_seed[label, run.summary["questions"]]
-        if (older := seeds.get(run.summary["seed"])) and run.summary["questions"]:
-            notes.append(
-                f"{older.folder.name} is left out: {run.folder.name} is a later run of the same settings."
-            )
-        seeds[run.summary["seed"]] = run
-    return [Entry(label, list(seeds.values())) for (label, _), seeds in sorted(by_seed.items())], notes
+        groups[label, run.summary["questions"]].append(run)
+    entries, notes = [], []
+    for (label, _), group in sorted(groups.items()):
+        current = [run for run in group if run.summary["code"] == group[-1].summary["code"]]
+        kept = list({run.summary["seed"]: run for run in current}.values())
+        entries.append(Entry(label, kept))
+        for run in (run for run in group if run not in kept):
+            reason = "has the same settings and seed" if run in current else "comes from other code"
+            notes.append(f"{run.folder.name} is left out: a later run of {label} {reason}.")
+    return entries, notes
 
 
 def _distinct_names(names: list[str], settings: list[dict[str, Any]]) -> list[str]:

@@ -20,6 +20,11 @@ def staging(target: Path) -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
+def is_staging(folder: Path) -> bool:
+    """A killed process can leave one behind."""
+    return folder.name.startswith(".") and folder.name.endswith(".partial")
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     with staging(path) as folder:
         (folder / "file").write_bytes(content)

@@ -39,7 +39,9 @@ def obtain_model(
     with lock(folder):
         with suppress(ModelError):
             return open_model(folder)
-        split = split_users(recipe.dataset.load(), recipe.holdout, recipe.split_seed)
+        split = split_users(
+            recipe.dataset.load(), recipe.holdout, recipe.split_seed, recipe.dataset.min_item_ratings
+        )
 
         def train() -> Fit:
             with reporting() as report:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from pere.core.errors import DataError
-from pere.store.files import staging
+from pere.store.files import is_staging, staging
 
 if TYPE_CHECKING:
     from pere.eval.results import Results
@@ -28,10 +28,17 @@ def save_run(folder: Path, summary: dict[str, Any], results: "Results", config: 
             path.replace(folder / path.name)
 
 
+def is_run(folder: Path) -> bool:
+    """Other programs write a summary.json too."""
+    return (folder / "rounds.parquet").exists() and not is_staging(folder)
+
+
 def check_run_destination(folder: Path) -> None:
     """A run replaces an earlier run, but no other file that has one of its names."""
-    folder.mkdir(parents=True, exist_ok=True)
-    if not (folder / "rounds.parquet").exists():
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    if folder.is_file():
+        raise DataError(f"{folder} is a file. Name a folder with out=DIR.")
+    if not is_run(folder):
         for name in ("config.yaml", "users.parquet", "transcripts.parquet", SUMMARY):
             if (folder / name).exists():
                 raise DataError(f"Will not overwrite {folder / name}. Name another folder with out=DIR.")

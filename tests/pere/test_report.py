@@ -77,3 +77,21 @@ def test_mistakes_get_short_messages(command):
     assert "--reference best" in command("report", "runs", "--reference", "best", fails=True)
     Path("runs/rounds.parquet").write_text("broken")
     assert "damaged" in command("report", "runs", fails=True)
+
+
+def test_only_the_version_of_the_code_that_ran_last_counts(command, monkeypatch):
+    for version, seeds in (("old", "0,1"), ("new", "0,1,2"), ("old", "0,1")):
+        monkeypatch.setattr("pere.study.method_version", lambda method, version=version: version)
+        command("evaluate", *SWEEP, "questions=4", f"seed={seeds}")
+    assert command("report", "runs").count("comes from other code") == 3
+    assert set(pd.read_csv("runs/report/methods.csv")["seeds"]) == {2}
+
+
+def test_other_peoples_files_are_neither_read_nor_overwritten(command):
+    command("evaluate", *SWEEP, "questions=4")
+    Path("runs/summary.json").write_text("{}")
+    Path("report.tex").write_text("mine")
+    assert "Will not overwrite" in command("report", "runs", "--out", ".", fails=True)
+    assert Path("report.tex").read_text() == "mine"
+    command("report", "runs")
+    command("report", "runs")

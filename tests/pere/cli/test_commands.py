@@ -165,3 +165,25 @@ def test_results_do_not_overwrite_a_users_own_files(command):
     Path("config.yaml").write_text("mine")
     assert "Will not overwrite" in command("evaluate", *SMALL_MODEL, *QUICK, "out=.", fails=True)
     assert Path("config.yaml").read_text() == "mine"
+
+
+@pytest.mark.parametrize("name", ["2027_01_02", "résultats (1), a=b", "it's", "true"])
+def test_paths_are_taken_as_typed(command, name):
+    command("train", *SMALL_MODEL, f"model={name}")
+    command("evaluate", "method=none", f"model={name}", f"out={name}/run")
+    command("evaluate", "-m", "method=none", f"out={name}/sweep")
+    assert len(list(Path(name).rglob("summary.json"))) == 2
+
+
+def test_a_recipes_training_settings_conflict_with_a_named_model(command):
+    command("train", *SMALL_MODEL, "cube=minmax", "model=named")
+    printed = command("evaluate", "experiment=table7", "dataset=ml-latest-small", "model=named", fails=True)
+    assert "embeddings.loss conflicts with model=named" in printed
+
+
+def test_users_whose_targets_were_all_asked_are_counted_as_left_out(command):
+    asking = ["method=popular-ridge", "users=real", "users.hide=0", "questions=110"]
+    command("evaluate", *SMALL_MODEL, *asking, "out=run")
+    found, rounds = summary("run"), pd.read_parquet("run/rounds.parquet")
+    assert found["users"] + found["left_out"] == 120 > found["users"] == rounds["user"].nunique()
+    assert rounds["ndcg@10"].notna().all()

@@ -44,11 +44,13 @@ def test_an_item_that_only_test_users_know_is_left_out(planted):
     assert "secret" not in [item.id for item in split_users(data, 0.2, 0).data.items]
 
 
-def test_rare_items_and_then_rare_users_are_dropped(planted):
-    kept = planted.without_rare(min_ratings=20, min_item_ratings=120)
+def test_light_users_are_dropped_and_test_users_keep_no_item_in(planted):
     seen = planted.answers.toarray() != 0
-    seen = seen[:, seen.sum(0) >= 120]
-    assert kept.answers.shape == ((seen.sum(1) >= 20).sum(), seen.shape[1]) != planted.answers.shape
+    assert len(planted.without_light_users(30).user_ids) == (seen.sum(1) >= 30).sum() < len(seen)
+    split = split_users(planted, 0.2, 0, min_item_ratings=110)
+    assert (
+        len(split.data.items) == (seen[split.groups != TEST].sum(0) >= 110).sum() < (seen.sum(0) >= 110).sum()
+    )
 
 
 def test_the_demo_has_titles_a_long_tail_and_taste():
