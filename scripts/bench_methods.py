@@ -1,6 +1,7 @@
 """Every method through the command line: python -m scripts.bench_methods DATASET [key=value ...]
 
 Each runs in a process of its own, with an empty cache of fits and the model already trained.
+`method=pere,rmv` runs only those.
 """
 
 import json
@@ -16,7 +17,9 @@ from scripts.common import measure_command, print_row
 METHODS = sorted(path.stem for path in (Path(pere.conf.__file__).parent / "method").glob("*.yaml"))
 
 
-def main(dataset: str, *overrides: str) -> None:
+def main(dataset: str, *words: str) -> None:
+    overrides = [word for word in words if not word.startswith("method=")]
+    methods = [name for word in words if word not in overrides for name in word[len("method=") :].split(",")]
     with tempfile.TemporaryDirectory() as scratch:
         out = Path("outputs/bench", "-".join([dataset, *overrides]).replace("=", "-"))
         measure_command("pere.evaluate", f"dataset={dataset}", "method=none", *overrides, f"out='{out}/none'")
@@ -24,7 +27,7 @@ def main(dataset: str, *overrides: str) -> None:
         os.environ["PERE_HOME"] = scratch
         print_row("method", "NDCG@10", "±", "fit s", "interviews s", "command s", "peak GB")
         total = 0.0
-        for method in METHODS:
+        for method in methods or METHODS:
             arguments = [f"dataset={dataset}", f"method={method}", *overrides, f"out='{out / method}'"]
             seconds, gigabytes = measure_command("pere.evaluate", *arguments)
             summary = json.loads((out / method / "summary.json").read_text())
