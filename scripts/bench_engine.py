@@ -54,7 +54,7 @@ def compare_speed(ml_1m: Study, method: Pere, answers: np.ndarray, cores: int) -
     jobs = [(plain_version(ml_1m, method), answers[core::cores]) for core in range(cores)]
     with multiprocessing.get_context("spawn").Pool(cores) as pool:
         plain = min(max(pool.starmap(time_plain, jobs, chunksize=1)) for _ in range(3))
-    engine = min(ml_1m.evaluate(method).seconds for _ in range(3))
+    engine = min(ml_1m.evaluate(method, cutoffs=[10]).seconds for _ in range(3))
     print_row(cores, 1000 * plain / len(answers), 1000 * engine / len(answers), plain / engine)
 
 

@@ -24,8 +24,7 @@ OmegaConf.register_new_resolver(
 
 
 def launch(config_name: str, job: Callable[[DictConfig], None]) -> None:
-    # Large tensors are allocated faster on huge pages. torch reads this once, when it is imported.
-    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    use_huge_pages()
     if sys.version_info >= (3, 14):
         argparse.ArgumentParser._check_help = lambda *_: None  # Hydra 1.3's lazy help text fails the check
 
@@ -39,6 +38,11 @@ def launch(config_name: str, job: Callable[[DictConfig], None]) -> None:
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         sys.exit(130)
+
+
+def use_huge_pages() -> None:
+    """Large tensors are allocated faster on huge pages. torch reads this once, when it is imported."""
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
 
 def in_sweep() -> bool:
