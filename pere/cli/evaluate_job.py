@@ -5,13 +5,13 @@ import time
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
 from pere.cli.launch import in_sweep
 from pere.cli.options import RECIPE_KEYS, EvaluateOptions, Tracking, build, build_target, plain
+from pere.cli.tracking import log_evaluation
 from pere.core.errors import DataError
 
 
@@ -87,7 +87,7 @@ def evaluate_job(hydra_config: DictConfig) -> None:
     save_run(folder, summary, results, OmegaConf.to_yaml(resolved))
     print_run(summary)
     print(f"Results: {folder}\n", flush=True)
-    _log(tracking, run_name, resolved | {"users": answering}, summary)
+    log_evaluation(tracking, run_name, resolved | {"users": answering}, summary)
 
 
 def _illustrate(name: str, folder: Path) -> None:
@@ -96,17 +96,3 @@ def _illustrate(name: str, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     FIGURES[name]().savefig(folder / f"{name}.png", dpi=150)
     print(f"Figure: {folder / name}.png")
-
-
-def _log(tracking: Tracking, name: str, config: dict[str, Any], summary: dict[str, Any]) -> None:
-    from pere.cli.tracking import track
-
-    with track(tracking, "evaluate", name, config | {"synthetic": summary["synthetic"]}, "asked") as log:
-        for row in summary["rounds"]:
-            region = {name: row[name] for name in ("radius", "distance") if name in row}
-            totals = (
-                {name: summary[name] for name in ("seconds", "coverage")}
-                if row is summary["rounds"][-1]
-                else {}
-            )
-            log({"asked": row["questions"], **row["metrics"], **row["answers"], **region, **totals})

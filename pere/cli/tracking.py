@@ -49,6 +49,18 @@ def track(tracking: Tracking, job_type: str, name: str, config: dict[str, Any], 
         run.finish(exit_code)
 
 
+def log_evaluation(tracking: Tracking, name: str, config: dict[str, Any], summary: dict[str, Any]) -> None:
+    rows = [
+        {"asked": row["questions"], **row["metrics"], **row["answers"]}
+        | {key: row[key] for key in ("radius", "distance") if key in row}
+        for row in summary["rounds"]
+    ]
+    rows[-1] |= {key: summary[key] for key in ("seconds", "coverage")}
+    with track(tracking, "evaluate", name, config | {"synthetic": summary["synthetic"]}, "asked") as log:
+        for row in rows:
+            log(row)
+
+
 def log_table(tracking: Tracking, name: str, table: "pd.DataFrame") -> None:
     if tracking.mode != "disabled":
         with track(tracking, "report", name, {}, step="_step") as log:
