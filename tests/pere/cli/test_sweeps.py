@@ -25,6 +25,7 @@ def test_a_sweep_shares_its_model_outlives_a_failure_and_resumes(command):
 
     lost, *kept = summaries()
     lost.unlink()
+    kept = [path.with_name("users.parquet") for path in kept]
     times = [path.stat().st_mtime_ns for path in kept]
     printed = command("evaluate", *arguments, fails=True)
     assert (printed.count("Already finished"), len(summaries())) == (3, 4)
