@@ -100,6 +100,12 @@ def in_rounds(questions: int, size: int) -> list[int]:
     return [min(size, questions - asked) for asked in range(0, questions, max(1, size))]
 
 
+def latest_round(state: State, size: int) -> range:
+    """The places of the newest round's questions, where rounds come from `in_rounds`."""
+    asked = state.items.shape[1]
+    return range((asked - 1) // size * size, asked)
+
+
 def from_list(questions: Tensor, state: State, count: int) -> Tensor:
     """The next `count` of a fixed list, for every user."""
     asked = state.items.shape[1]

@@ -13,7 +13,7 @@ from torch import Tensor
 from pere.core.answers import LIKE, SKIP
 from pere.core.randomness import normal
 from pere.core.settings import Auto, Count, Rule
-from pere.methods.base import State, Tensors, in_rounds
+from pere.methods.base import State, Tensors, in_rounds, latest_round
 from pere.methods.baseline import dense
 from pere.methods.centre import CentreMethod
 from pere.methods.training_users import TrainingUsers
@@ -92,8 +92,7 @@ class Dpe(CentreMethod):
 
     def update(self, state: State) -> Tensors:
         rewards, pulls = state.belief["rewards"], state.belief["pulls"]
-        asked = state.items.shape[1]
-        for place in range((asked - 1) // self.round_size * self.round_size, asked):
+        for place in latest_round(state, self.round_size):
             pulled = self.learned["topics"].T[state.items[:, place]]
             reward = state.answers[:, place, None] == LIKE
             rewards = torch.where(pulled, (rewards * pulls + reward) / (pulls + 2), rewards)

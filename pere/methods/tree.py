@@ -13,7 +13,7 @@ from torch import Tensor
 from pere.core.answers import DISLIKE
 from pere.core.batching import sparse_tensor
 from pere.core.settings import Auto, Count, NonNegative
-from pere.methods.base import State, Tensors, best_unasked, in_rounds
+from pere.methods.base import State, Tensors, best_unasked, in_rounds, latest_round
 from pere.methods.baseline import BoostingMethod
 from pere.methods.training_users import TrainingUsers
 from pere.methods.tree_growth import LEAF, grow_tree
@@ -56,8 +56,8 @@ class Tree(BoostingMethod):
         return torch.where(planned == LEAF, best_unasked(popular, state, count), planned)
 
     def update(self, state: State) -> Tensors:
-        node, asked = state.belief["node"], state.items.shape[1]
-        for place in range((asked - 1) // self.round_size * self.round_size, asked):
+        node = state.belief["node"]
+        for place in latest_round(state, self.round_size):
             first = self.learned["first_child"][node]
             node = torch.where(first == LEAF, node, first + state.answers[:, place] - DISLIKE)
         return super().update(state) | {"node": node}
