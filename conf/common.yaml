@@ -1,6 +1,7 @@
-# What both commands share.
+# What the commands that train share.
 holdout: 0.2 # share of users kept for testing, at most 5,000; 0 for production
 split_seed: 0
+live: [bayes, pere] # the methods that the model is fitted to serve; null for none
 device: auto # auto, cpu, cuda or cuda:N
 
 hydra:

@@ -9,6 +9,7 @@ defaults:
   - override hydra/hydra_logging: none
 
 model: null # a folder to save the model in; by default one under $PERE_HOME
+keep_users: auto # whether model=DIR gets users' ids and histories; auto: only if some are test users
 seed: 0
 embeddings:
   seed: ${seed}

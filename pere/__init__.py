@@ -10,4 +10,37 @@ An *id* is the user's own name for a user or item, always a string. An *item* or
 row position.
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from pere.core.errors import PereError
+
+if TYPE_CHECKING:
+    from pere.data.interactions import Item
+    from pere.live.fit import fit
+    from pere.live.interview import Interview
+    from pere.live.person import Recommendation
+    from pere.live.recommender import Recommender, load
+
 __version__ = "0.1.0"
+__all__ = ["Interview", "Item", "PereError", "Recommendation", "Recommender", "fit", "load"]
+
+_HOMES = {
+    "Interview": "live.interview",
+    "Item": "data.interactions",
+    "Recommendation": "live.person",
+    "Recommender": "live.recommender",
+    "fit": "live.fit",
+    "load": "live.recommender",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """torch is imported only once it is needed, so that the commands report mistakes at once."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'pere' has no attribute {name!r}")
+    return getattr(import_module(f"pere.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 import torch
 from torch import Tensor
@@ -21,13 +22,25 @@ def interview(method: Method, state: State, answer: Callable[[Tensor], Tensor]) 
     for count in method.rounds():
         questions = method.choose(state, count)
         _check_questions(method, state, questions, count)
-        items, answers = (
-            torch.cat([state.items, questions], 1),
-            torch.cat([state.answers, answer(questions)], 1),
-        )
-        state = replace(state, items=items, answers=answers)
-        state = replace(state, belief=method.update(state))
+        state = absorb(method, state, questions, answer(questions))
         yield state
+
+
+def absorb(method: Method, state: State, items: Tensor, answers: Tensor) -> State:
+    """The state after one more round, with `answers` [B, m] about `items` [B, m]."""
+    if items.shape[1] == 0:
+        return state
+    state = replace(
+        state, items=torch.cat([state.items, items], 1), answers=torch.cat([state.answers, answers], 1)
+    )
+    return replace(state, belief=method.update(state))
+
+
+def replay(method: Method, state: State, items: Tensor, answers: Tensor) -> State:
+    """From a first state to the end of the last whole round in a transcript [B, T]."""
+    for start, end in pairwise([0, *method.round_ends(items.shape[1])]):
+        state = absorb(method, state, items[:, start:end], answers[:, start:end])
+    return state
 
 
 def _check_questions(method: Method, state: State, questions: Tensor, count: int) -> None:

@@ -37,11 +37,17 @@ def validation_score(method: Method, training: TrainingUsers) -> float:
     """NDCG@10 at the end of the validation users' interviews."""
     if training.validation is None:
         return 0
+    judge, states = validation_interviews(method, training)
+    return ndcg_at_ten(method, deque(states, maxlen=1)[0], judge)
+
+
+def validation_interviews(method: Method, training: TrainingUsers) -> tuple[Judge, Iterator[State]]:
+    """The validation users' judge, and their state at the start and after each round."""
+    assert training.validation is not None
     keys, panel = training.validation
     judge = Judge(panel, method.device)
     first = begin(method, torch.as_tensor(keys, device=method.device), training.seed)
-    (state,) = deque(chain([first], interview(method, first, judge.answer)), maxlen=1)
-    return ndcg_at_ten(method, state, judge)
+    return judge, chain([first], interview(method, first, judge.answer))
 
 
 def ndcg_at_ten(method: Method, state: State, judge: Judge) -> float:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -13,10 +13,19 @@ from scipy.sparse import csr_array
 from pere.core.answers import LIKE
 from pere.core.batching import only
 from pere.core.experience import Space
-from pere.data.dataset import label
+from pere.data.dataset import DEMO, label
 from pere.data.interactions import Item
 from pere.embeddings.cube import Cube
 from pere.eval.protocol import People
+from pere.methods.base import Catalogue
+
+
+@dataclass(frozen=True)
+class LiveFit:
+    """A method as it serves live interviews."""
+
+    settings: dict[str, dict[str, Any]]  # by the budget for which they were tuned
+    learned: dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -29,16 +38,27 @@ class Model:
     vectors: np.ndarray  # [N, d] item embeddings
     cube: Cube
     kappa: float
+    trending: np.ndarray | None = None  # [N] recent likes, where the data has times
+    live: dict[str, LiveFit] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()  # what was understood of the data
 
     @cached_property
     def id(self) -> str:
-        described = [self.recipe, self.kappa, [astuple(item) for item in self.items]]
-        return digest(described, self.counts, self.vectors, *astuple(self.cube))
+        """Names what was learned, wherever the data came from."""
+        fits = [self.live[name] for name in sorted(self.live)]
+        learned = [fit.learned[name] for fit in fits for name in sorted(fit.learned)]
+        trending = [] if self.trending is None else [self.trending]
+        described = [self.kappa, item_rows(self.items), [fit.settings for fit in fits]]
+        return digest(described, self.counts, self.vectors, *vars(self.cube).values(), *trending, *learned)
 
     @property
     def description(self) -> str:
         dataset, embeddings, cube = (self.recipe[part]["name"] for part in ("dataset", "embeddings", "cube"))
         return f"{label(dataset)}, {embeddings}, {cube} cube"
+
+    @property
+    def is_synthetic(self) -> bool:
+        return self.recipe["dataset"]["name"] == DEMO
 
     def space(self, device: torch.device) -> Space:
         items = torch.as_tensor(self.cube.items, device=device)
@@ -49,6 +69,11 @@ class Model:
             stretch=self.recipe["cube"]["name"] == "ranked",
         )
 
+    def catalogue(self, space: Space) -> Catalogue:
+        """What methods see of the items in `space`, which may be only the most popular."""
+        vectors = torch.as_tensor(self.vectors[: len(space)], device=space.device)
+        return Catalogue(space, vectors, [item.genres for item in self.items[: len(space)]])
+
 
 @dataclass(frozen=True)
 class Audience:
@@ -58,6 +83,7 @@ class Audience:
     groups: np.ndarray  # [U] training, validation or test
     histories: csr_array  # [U, N] answer codes
     points: np.ndarray  # [U, d] true vectors in the cube
+    times: np.ndarray | None = None  # for each entry of `histories`; later is larger
 
     @cached_property
     def id(self) -> str:
@@ -68,6 +94,10 @@ class Audience:
         """The group's users who like something. The others have neither a true vector nor a target."""
         users = np.flatnonzero((self.groups == group) & (np.diff(only(self.histories, LIKE).indptr) > 0))
         return People(users, self.histories[users], self.points[users])
+
+
+def item_rows(items: list[Item]) -> list[tuple[Any, ...]]:
+    return [(item.id, item.title, item.genres, item.image) for item in items]
 
 
 def digest(described: Any, *arrays: np.ndarray) -> str:

@@ -16,10 +16,12 @@ from pere.data.split import TEST, TRAINING, VALIDATION
 from pere.engine import begin, interview
 from pere.eval.judge import Judge
 from pere.eval.protocol import People, Protocol, World
+from pere.eval.real import Real
 from pere.eval.results import Recorder, Results
 from pere.eval.simulated import Authors, published_kappa
 from pere.fitting import fit_method, recommend
-from pere.methods.base import Catalogue, Method, State
+from pere.live.methods import bind_live, live_name
+from pere.methods.base import Method, State
 from pere.methods.none import NoQuestions
 from pere.methods.training_users import TrainingUsers
 from pere.model import Audience, Model, digest
@@ -46,9 +48,7 @@ class Study:
         self.protocol = _completed(protocol, model)
         self.device = torch.device(device)
         self.world = self.protocol.narrow(World(model.space(self.device), model.kappa))
-        size = len(self.world.space)
-        vectors = torch.as_tensor(model.vectors[:size], device=self.device)
-        self.catalogue = Catalogue(self.world.space, vectors, [item.genres for item in model.items[:size]])
+        self.catalogue = model.catalogue(self.world.space)
         self.training = TrainingUsers(
             self.protocol, self.world, audience.people(TRAINING), audience.people(VALIDATION), seed
         )
@@ -60,12 +60,22 @@ class Study:
         return digest([self.model.id, self.audience.id, fitted, answering, self.seed])
 
     def fit(self, method: Method, budget: int) -> Method:
-        """The method, tuned and ready to ask `budget` questions. With none to ask, every method is `none`."""
+        """The method, tuned and ready to ask `budget` questions. With none to ask, every method is `none`.
+
+        Plain real users meet the very methods that the model serves live.
+        """
         if isinstance(method, NoQuestions):
             budget = 0
         elif budget == 0:
             method = NoQuestions()
-        path = self.cache and self.cache / f"{type(method).__name__}-{self.fit_key(method, budget)}"
+        if replace(self.protocol, count=None, repeats=1) == Real() and (
+            name := live_name(self.model, method)
+        ):
+            return bind_live(
+                self.model, self.catalogue, name, budget, round_size=asdict(method)["round_size"]
+            )
+        key = self.fit_key(method, max(budget, method.askable) if method.any_budget else budget)
+        path = self.cache and self.cache / f"{type(method).__name__}-{key}"
         settings, learned = cached(
             path, lambda: fit_method(method, self.catalogue, budget, self.training), self.device
         )

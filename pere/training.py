@@ -1,7 +1,8 @@
 """From interactions to a model."""
 
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -11,17 +12,23 @@ from pere.core.answers import LIKE
 from pere.core.batching import only
 from pere.core.settings import Settings, Share, Whole
 from pere.data.dataset import Dataset
-from pere.data.split import TRAINING, VALIDATION, Split
+from pere.data.interactions import Interactions
+from pere.data.split import TRAINING, VALIDATION, Split, split_users
 from pere.embeddings.base import EmbeddingModel, Embeddings, Report, Validate
 from pere.embeddings.bivae import BiVAE
 from pere.embeddings.cube import CubeMap
+from pere.embeddings.given import fold_in
 from pere.embeddings.lightgcn import LightGCN
 from pere.eval.judge import Judge
 from pere.eval.kappa import estimate_kappa
 from pere.eval.protocol import Panel, choose_share
+from pere.eval.real import Real
+from pere.live.methods import LIVE_METHODS, fit_live
 from pere.model import Audience, Model
+from pere.own.settings import FILE, OwnEmbeddings
+from pere.study import Study
 
-EMBEDDINGS: dict[str, type[EmbeddingModel]] = {"lightgcn": LightGCN, "bivae": BiVAE}
+EMBEDDINGS: dict[str, type[Any]] = {"lightgcn": LightGCN, "bivae": BiVAE, FILE: OwnEmbeddings}
 _VALIDATION_CUTOFF = 20
 _VALIDATION_ROWS = 1500
 
@@ -29,10 +36,18 @@ _VALIDATION_ROWS = 1500
 @dataclass
 class Recipe(Settings):
     dataset: Dataset = field(default_factory=Dataset)
-    embeddings: EmbeddingModel = field(default_factory=LightGCN)
+    embeddings: EmbeddingModel | OwnEmbeddings = field(default_factory=LightGCN)
     cube: CubeMap = field(default_factory=CubeMap)
     holdout: Share = 0.2  # share of users kept for testing
     split_seed: Whole = 0
+    live: list[Literal["bayes", "pere"]] | None = field(default_factory=lambda: list(LIVE_METHODS))
+
+    def split(self, data: Interactions) -> Split:
+        return split_users(data, self.holdout, self.split_seed, self.dataset.min_item_ratings)
+
+    def files(self) -> list[Path]:
+        own = [self.embeddings.file()] if isinstance(self.embeddings, OwnEmbeddings) else []
+        return [*self.dataset.files(), *own]
 
     def describe(self) -> dict[str, Any]:
         described = asdict(self)
@@ -55,16 +70,33 @@ def embed(
     return {"items": torch.tensor(trained.items), "users": torch.tensor(trained.fold_in(likes))}
 
 
+def adopt(split: Split, source: Any, id_column: str | None) -> tuple[dict[str, torch.Tensor], str]:
+    """What `embed` returns, but from a file or table of item vectors, and what was understood of it."""
+    from pere.own.vectors import read_vectors
+
+    items, note = read_vectors(source, id_column, [item.id for item in split.data.items])
+    users = fold_in(only(split.data.answers, LIKE), items)
+    return {"items": torch.tensor(items), "users": torch.tensor(users)}, note
+
+
 def assemble(
     split: Split, recipe: Recipe, vectors: dict[str, torch.Tensor], device: torch.device
 ) -> tuple[Model, Audience]:
-    """Map what `embed` returned into the cube, and estimate kappa there."""
+    """Map what `embed` returned into the cube, estimate kappa there, and fit the live methods."""
     items, users = vectors["items"].cpu().numpy(), vectors["users"].cpu().numpy()
-    audience = Audience(split.data.user_ids, split.groups, split.data.answers, users)
+    data = split.data
+    audience = Audience(
+        data.user_ids, split.groups, data.answers, users, None if data.times is None else data.times.data
+    )
     cube = recipe.cube.fit(audience.people(TRAINING).points, items)
     audience = replace(audience, points=cube.place(users))
-    model = Model(recipe.describe(), split.data.items, split.counts, items, cube, kappa=0)
-    return replace(model, kappa=estimate_kappa(model.space(device), audience.people(TRAINING))), audience
+    model = Model(
+        recipe.describe(), data.items, split.counts, items, cube, 0, split.trending(), {}, data.notes
+    )
+    model = replace(model, kappa=estimate_kappa(model.space(device), audience.people(TRAINING)))
+    study = Study(model, audience, Real(), recipe.embeddings.seed, device)
+    live = {str(name): fit_live(name, study.catalogue, study.training) for name in recipe.live or ()}
+    return replace(model, live=live), audience
 
 
 def fold_in_validation(likes: csr_array, users: np.ndarray, device: torch.device) -> Validate:

@@ -1,5 +1,5 @@
 """Benchmarks and reproduction. They allocate memory as the commands do."""
 
-from pere.cli.launch import use_huge_pages
+from pere.cli.launch import tune_torch
 
-use_huge_pages()
+tune_torch()

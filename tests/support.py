@@ -9,7 +9,6 @@ from omegaconf import OmegaConf
 from scipy.sparse import csr_array
 
 from pere.core.experience import Space
-from pere.data.split import split_users
 from pere.embeddings.lightgcn import LightGCN
 from pere.eval.protocol import People
 from pere.training import Recipe, assemble, embed
@@ -20,6 +19,7 @@ GROUPS, USERS, ITEMS = 4, 600, 120
 SMALL_LIGHTGCN = {"dim": 8, "checks": 3, "negatives": 32}
 SMALL_MODEL = [
     "dataset=ml-latest-small",
+    "live=null",
     *(f"embeddings.{key}={value}" for key, value in SMALL_LIGHTGCN.items()),
 ]
 METHODS = {
@@ -44,8 +44,8 @@ def write_planted_ratings(folder, seed=0):
 
 
 def train(data, **recipe):
-    recipe = Recipe(**({"embeddings": LightGCN(**SMALL_LIGHTGCN)} | recipe))
-    split = split_users(data, recipe.holdout, recipe.split_seed)
+    recipe = Recipe(**({"embeddings": LightGCN(**SMALL_LIGHTGCN), "live": None} | recipe))
+    split = recipe.split(data)
     return assemble(split, recipe, embed(split, recipe.embeddings, CPU), CPU)
 
 

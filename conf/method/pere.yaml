@@ -7,3 +7,4 @@ burn_in: 50
 round_size: 10
 least_rounds: 5
 link: sigmoid # or tanh
+lean: 0.3 # how far answers move the list while they make few cuts; not with ranker=chebyshev

@@ -50,22 +50,40 @@ def loadings(ones: csr_array, weights: np.ndarray, users: Tensor) -> Tensor:
 @dataclass(frozen=True)
 class FactorPosterior:
     vector: Tensor  # [B, f + 1] the mean
-    without_own: Tensor  # [B, T] what each answered item's score gains if its own answer is left out
+    per_like: Tensor  # [B, T, f] how far each answer would move the mean by being a like and not a skip
+    surprise: Tensor  # [B, T] each like indicator, less what the other answers predict of it
+
+    def without_own(self, outputs: Tensor) -> Tensor:
+        """[B, T] what each answered item's score by `outputs` [B, T, f + 1] gains without its answer."""
+        return -(outputs[..., :-1] * self.per_like).sum(2) * self.surprise
 
 
-def infer(inputs: Tensor, observed: Tensor, outputs: Tensor, noise: float) -> FactorPosterior:
+def infer(inputs: Tensor, observed: Tensor, noise: float) -> FactorPosterior:
     """Condition on indicators `observed` [B, A, T], whose loadings are `inputs` [B, A, T, f + 1].
 
-    A is 2 for likes and dislikes, or 1 for likes alone. `outputs` [B, T, f + 1] score the answered items.
+    A is 2 for likes and dislikes, or 1 for likes alone.
     """
     answered = observed.shape[2]
     slopes, means = inputs.flatten(1, 2)[..., :-1], inputs.flatten(1, 2)[..., -1]
-    covariance = slopes @ slopes.mT
-    explained = covariance.diagonal(0, 1, 2)
-    explained += noise * torch.maximum(means * (1 - means) - explained, 0.2 * means) + 1e-4
-    precision = torch.linalg.inv(covariance)
-    pulls = precision @ (observed.flatten(1) - means)[..., None]
-    vector = torch.nn.functional.pad((pulls.mT @ slopes)[:, 0], (0, 1), value=1)
-    influence = ((outputs[..., :-1] @ slopes.mT) * precision[:, :answered]).sum(2)
-    own = pulls[:, :answered, 0] / precision.diagonal(0, 1, 2)[:, :answered]
-    return FactorPosterior(vector, -influence * own)
+    variances = noise * torch.maximum(means * (1 - means) - slopes.square().sum(2), 0.2 * means) + 1e-4
+    gains, residuals = _kalman_gains(slopes, variances), observed.flatten(1) - means
+    vector = residuals[:, None] @ gains
+    slopes, gains = slopes[:, :answered], gains[:, :answered]
+    unexplained = residuals[:, :answered] - (vector @ slopes.mT)[:, 0]
+    surprise = unexplained / (1 - (gains * slopes).sum(2)).clamp_min(1e-4)
+    return FactorPosterior(torch.nn.functional.pad(vector[:, 0], (0, 1), value=1), gains, surprise)
+
+
+def _kalman_gains(slopes: Tensor, variances: Tensor) -> Tensor:
+    """(S S' + D)^-1 S, which equals D^-1 S (I + S' D^-1 S)^-1. The smaller of the two systems is solved."""
+    if slopes.shape[1] <= slopes.shape[2]:
+        return _inverse(slopes @ slopes.mT + variances.diag_embed()) @ slopes
+    weighted = slopes / variances[..., None]
+    precision = slopes.mT @ weighted
+    precision.diagonal(0, 1, 2).add_(1)
+    return weighted @ _inverse(precision)
+
+
+def _inverse(positive_definite: Tensor) -> Tensor:
+    """For many right-hand sides this is several times faster than `torch.linalg.solve`."""
+    return torch.cholesky_inverse(torch.linalg.cholesky(positive_definite))

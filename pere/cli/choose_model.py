@@ -12,12 +12,16 @@ from hydra.core.hydra_config import HydraConfig
 from pere.cli.options import RECIPE_KEYS, Tracking, build
 from pere.cli.tracking import track
 from pere.core.errors import SettingError
+from pere.core.text import printable
 from pere.data.dataset import Dataset, label
 from pere.embeddings.base import Report
 from pere.embeddings.cube import CubeMap
 from pere.embeddings.lightgcn import LightGCN
+from pere.model import Model
+from pere.own.settings import FILE, OwnData
+from pere.store.last import last_model
 from pere.store.model_folder import load_model
-from pere.store.models import Trained, last_model, obtain_model, open_model
+from pere.store.models import Trained, obtain_model
 from pere.training import EMBEDDINGS, Recipe
 
 _DEFAULT_CHOICES = {"dataset": "demo", "embeddings": "lightgcn", "cube": "ranked"}
@@ -28,11 +32,12 @@ def build_recipe(config: dict[str, Any]) -> Recipe:
     if name not in EMBEDDINGS:
         raise SettingError(f"embeddings.name must be {' or '.join(EMBEDDINGS)}, not {name!r}")
     return Recipe(
-        build(Dataset, config["dataset"], "dataset"),
+        build(OwnData if config["dataset"].get("name") == FILE else Dataset, config["dataset"], "dataset"),
         build(EMBEDDINGS[name], config["embeddings"], "embeddings", ignore=("name",)),
         build(CubeMap, config["cube"], "cube"),
         config["holdout"],
         config["split_seed"],
+        config["live"],
     )
 
 
@@ -54,12 +59,16 @@ def train_or_reuse(recipe: Recipe, device: torch.device, tracking: Tracking) -> 
         best = max(checks, key=lambda check: check["validation"])
         print(f"Kept epoch {best['epoch']:.0f}: NDCG@20 {best['validation']:.4f} on validation users")
 
-    return obtain_model(recipe, device, reporting)
+    return obtain_model(recipe, device, reporting, lambda note: print(printable(note), flush=True))
 
 
 def choose_model(
-    config: dict[str, Any], folder: Path | None, device: torch.device, tracking: Tracking, cube: str | None
-) -> Trained:
+    config: dict[str, Any],
+    folder: Path | None,
+    device: torch.device,
+    tracking: Tracking,
+    cube: str | None = None,
+) -> tuple[Path, Model]:
     """The model in `folder`; else the one that `dataset=` describes; else the last, with any keys changed.
 
     `cube` is the map to use if the user named neither a cube nor a folder.
@@ -70,13 +79,16 @@ def choose_model(
         given.add("cube")
     base = folder or (None if "dataset" in given else last_model())
     if base is None:
-        return train_or_reuse(build_recipe(config), device, tracking)
+        return train_or_reuse(build_recipe(config), device, tracking)[:2]
 
-    stored = load_model(base).recipe
+    model = load_model(base)
+    stored = model.recipe
+    config = config | build_recipe(config).describe()  # as a model stores it, with absolute paths
     wanted = copy.deepcopy(stored)
     for key in sorted(given):
         group, _, setting = key.partition(".")
         if setting:
+            setting = setting.partition(".")[0]
             wanted[group][setting] = config[group][setting]
         elif not isinstance(stored[key], dict) or stored[key]["name"] != config[key]["name"]:
             wanted[key] = copy.deepcopy(config[key])
@@ -85,7 +97,7 @@ def choose_model(
             raise SettingError(
                 f"{key} conflicts with model={folder}, which has {key}={had}. Drop one of them."
             )
-    return open_model(base) if wanted == stored else train_or_reuse(build_recipe(wanted), device, tracking)
+    return (base, model) if wanted == stored else train_or_reuse(build_recipe(wanted), device, tracking)[:2]
 
 
 def _given_keys(config: dict[str, Any]) -> set[str]:
@@ -93,8 +105,9 @@ def _given_keys(config: dict[str, Any]) -> set[str]:
     hydra = HydraConfig.get()
     typed = {override.lstrip("+~").partition("=")[0] for override in hydra.overrides.task}
     chosen = {group for group, default in _DEFAULT_CHOICES.items() if hydra.runtime.choices[group] != default}
-    defaults = Recipe(embeddings=EMBEDDINGS.get(config["embeddings"]["name"], LightGCN)()).describe()
-    changed = {key for key in ("holdout", "split_seed") if config[key] != defaults[key]} | {
+    dataset = OwnData() if config["dataset"]["name"] == FILE else Dataset()
+    defaults = Recipe(dataset, EMBEDDINGS.get(config["embeddings"]["name"], LightGCN)()).describe()
+    changed = {key for key in ("holdout", "split_seed", "live") if config[key] != defaults[key]} | {
         f"{group}.{setting}"
         for group in _DEFAULT_CHOICES
         for setting, value in config[group].items()

@@ -28,11 +28,11 @@ def evaluate_job(hydra_config: DictConfig) -> None:
 
     from pere.cli.choose_model import choose_model
     from pere.cli.terminal import print_run
-    from pere.data.dataset import DEMO
     from pere.eval.protocol import Protocol
     from pere.methods.base import Method
     from pere.model import digest
     from pere.store.folders import home_folder
+    from pere.store.model_folder import load_audience
     from pere.store.runs import SUMMARY, check_run_destination, read_summary, save_run
     from pere.study import Study, method_version
 
@@ -40,9 +40,9 @@ def evaluate_job(hydra_config: DictConfig) -> None:
     protocol = build_target(Protocol, config["users"], "users")  # type: ignore[type-abstract]
     name = str(config["method"].get("name") or type(method).__name__)
     device = options.torch_device()
-    named = Path(options.model).expanduser() if options.model else None
     cube = "minmax" if protocol.name == "authors" else None
-    model_folder, model, audience = choose_model(config, named, device, tracking, cube)
+    model_folder, model = choose_model(config, options.model_folder(), device, tracking, cube)
+    audience = load_audience(model_folder, model)
     study = Study(model, audience, protocol, options.seed, device, home_folder() / "cache")
 
     answering = {"name": protocol.name, **asdict(study.protocol)}
@@ -72,7 +72,7 @@ def evaluate_job(hydra_config: DictConfig) -> None:
         "budget": options.questions,
         "seed": options.seed,
         "model": {"id": model.id, "users_id": audience.id, "description": model.description, **model.recipe},
-        "synthetic": model.recipe["dataset"]["name"] == DEMO,
+        "synthetic": model.is_synthetic,
         "protocol": answering,
         "settings": settings,
         "tuned": {key: value for key, value in asdict(fitted).items() if value != settings.get(key, value)},

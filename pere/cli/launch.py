@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import sys
 import traceback
 from collections.abc import Callable
@@ -17,6 +18,11 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from pere.core.errors import PereError
+from pere.core.text import printable
+
+_TEXT_KEYS = re.compile(
+    r"model|out|resume|host|prefix|(dataset|embeddings)\.(path|items|sheet|time_format|encoding|\w+_column)"
+)
 
 OmegaConf.register_new_resolver(
     "sweep_folder", lambda out: str(Path(out or "outputs/sweep").expanduser()), replace=True
@@ -24,11 +30,11 @@ OmegaConf.register_new_resolver(
 
 
 def launch(config_name: str, job: Callable[[DictConfig], None]) -> None:
-    use_huge_pages()
+    tune_torch()
     if sys.version_info >= (3, 14):
         argparse.ArgumentParser._check_help = lambda *_: None  # Hydra 1.3's lazy help text fails the check
 
-    sys.argv[1:] = map(_quote_path, sys.argv[1:])
+    sys.argv[1:] = _with_file_groups([_quote_text(argument) for argument in sys.argv[1:]])
 
     def task(config: DictConfig) -> None:
         _run_job(partial(job, config))
@@ -40,23 +46,35 @@ def launch(config_name: str, job: Callable[[DictConfig], None]) -> None:
         sys.exit(130)
 
 
-def use_huge_pages() -> None:
-    """Large tensors are allocated faster on huge pages. torch reads this once, when it is imported."""
-    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+def tune_torch() -> None:
+    """torch reads these once, when it is imported."""
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # large tensors are allocated faster on huge pages
+    # By default a waiting thread spins for milliseconds, which slows a run tenfold when the cores are shared.
+    os.environ.setdefault("GOMP_SPINCOUNT", "2000")
 
 
 def in_sweep() -> bool:
     return HydraConfig.get().mode == RunMode.MULTIRUN
 
 
-def _quote_path(argument: str) -> str:
-    """Hydra would read `2027_01_02` as a number and stop at an accent, so a bare path is quoted for it."""
-    key, equals, path = argument.partition("=")
-    if key not in ("model", "out") or not equals or path in ("", "null") or path[0] in "'\"":
+def _quote_text(argument: str) -> str:
+    """Hydra would read `2027_01_02` as a number and stop at an accent, so bare paths and names are quoted."""
+    key, equals, text = argument.partition("=")
+    if not _TEXT_KEYS.fullmatch(key) or not equals or text in ("", "null") or text[0] in "'\"":
         return argument
-    swept = key == "model" and not {"-m", "--multirun"}.isdisjoint(sys.argv)
-    paths = path.split(",") if swept else [path]
-    return f"{key}={','.join(QuotedString(one, Quote.single).with_quotes() for one in paths)}"
+    swept = key != "out" and not {"-m", "--multirun"}.isdisjoint(sys.argv) and not Path(text).exists()
+    texts = text.split(",") if swept else [text]
+    return f"{key}={','.join(QuotedString(one, Quote.single).with_quotes() for one in texts)}"
+
+
+def _with_file_groups(arguments: list[str]) -> list[str]:
+    """`dataset.path=` can only mean `dataset=file`, and likewise for the embeddings."""
+    keys = {argument.partition("=")[0] for argument in arguments}
+    for group in ("dataset", "embeddings"):
+        if f"{group}.path" in keys and group not in keys:
+            place = next(place for place, word in enumerate(arguments) if word.startswith(f"{group}.path="))
+            arguments.insert(place, f"{group}=file")
+    return arguments
 
 
 def _run_job(job: Callable[[], None]) -> None:
@@ -66,7 +84,7 @@ def _run_job(job: Callable[[], None]) -> None:
     except (PereError, OSError, OmegaConfBaseException) as error:
         if in_sweep():
             print(f"Failed: {' '.join(HydraConfig.get().overrides.task)}: {error}", file=sys.stderr)
-        raise CompactHydraException(str(error)) from None
+        raise CompactHydraException("\n".join(map(printable, str(error).splitlines()))) from None
     except Exception:
         if in_sweep():
             traceback.print_exc()

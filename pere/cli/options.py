@@ -2,25 +2,36 @@
 
 import re
 from dataclasses import MISSING, dataclass, fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 from hydra.utils import get_class
 from omegaconf import DictConfig, OmegaConf
 
 from pere.core.errors import SettingError
-from pere.core.settings import Count, Rule, Settings, Whole
+from pere.core.settings import Auto, Count, Rule, Settings, Whole
 
 if TYPE_CHECKING:
     import torch
 
 MOST_QUESTIONS = 1000
 LONGEST_LIST = 1000
-RECIPE_KEYS = ("dataset", "embeddings", "cube", "holdout", "split_seed")
+RECIPE_KEYS = ("dataset", "embeddings", "cube", "holdout", "split_seed", "live")
 
 Kind = TypeVar("Kind", bound=Settings)
 Device = Annotated[
     str,
     Rule(lambda name: bool(re.fullmatch(r"auto|cpu|cuda(:\d+)?", name)), "like auto, cpu, cuda or cuda:1"),
+]
+Origin = Annotated[
+    str,
+    Rule(
+        lambda origin: bool(re.fullmatch(r"https?://([a-z0-9.-]+|\[[0-9a-f:]+\])(:\d+)?", origin)),
+        "like https://shop.example, with no path",
+    ),
+]
+Prefix = Annotated[
+    str, Rule(lambda path: bool(re.fullmatch(r"/?([\w~-][\w.~-]*/?)*+", path, re.A)), "like /onboarding")
 ]
 
 
@@ -33,10 +44,13 @@ class Tracking(Settings):
 
 
 @dataclass
-class TrainOptions(Settings):
+class ModelOptions(Settings):
     model: str | None
     seed: Whole
     device: Device
+
+    def model_folder(self) -> Path | None:
+        return Path(self.model).expanduser() if self.model else None
 
     def torch_device(self) -> "torch.device":
         import torch
@@ -52,13 +66,41 @@ class TrainOptions(Settings):
 
 
 @dataclass
-class EvaluateOptions(TrainOptions):
+class TrainOptions(ModelOptions):
+    keep_users: bool | Auto
+
+
+@dataclass
+class EvaluateOptions(ModelOptions):
     questions: Annotated[int, Rule(lambda n: 0 <= n <= MOST_QUESTIONS, f"from 0 to {MOST_QUESTIONS}")]
     cutoffs: list[Annotated[int, Rule(lambda k: 1 <= k <= LONGEST_LIST, f"from 1 to {LONGEST_LIST}")]]
     batch_size: Count | None
     out: str | None
     illustration: Literal["experience", "region"] | None
     report_metrics: list[str] | None
+
+
+@dataclass
+class LiveOptions(ModelOptions):
+    method: Literal["bayes", "pere"] | None
+    questions: Annotated[int, Rule(lambda n: 1 <= n <= 100, "from 1 to 100")]
+    round_size: Annotated[int, Rule(lambda n: 1 <= n <= 50, "from 1 to 50")]
+
+
+@dataclass
+class AskOptions(LiveOptions):
+    count: Annotated[int, Rule(lambda k: 1 <= k <= LONGEST_LIST, f"from 1 to {LONGEST_LIST}")]
+    resume: str | None
+    out: str | None
+
+
+@dataclass
+class ServeOptions(LiveOptions):
+    host: Annotated[str, Rule(bool, "that is not empty")]
+    port: Annotated[int, Rule(lambda n: 0 <= n < 2**16, "from 0 to 65535")]
+    workers: Annotated[int, Rule(lambda n: 1 <= n <= 256, "from 1 to 256")]
+    origins: list[Origin] | None
+    prefix: Prefix | None
 
 
 def plain(config: DictConfig) -> dict[str, Any]:

@@ -1,7 +1,5 @@
 """One job of pere.train."""
 
-from pathlib import Path
-
 from omegaconf import DictConfig
 
 from pere.cli.launch import in_sweep
@@ -18,19 +16,24 @@ def train_job(hydra_config: DictConfig) -> None:
 
     from pere.cli.choose_model import build_recipe, train_or_reuse
     from pere.data.split import TEST, TRAINING, VALIDATION
+    from pere.store.last import remember_last
     from pere.store.model_folder import check_destination, save_model
-    from pere.store.models import remember_last
 
     recipe = build_recipe(config)
-    destination = Path(options.model).expanduser() if options.model else None
+    destination = options.model_folder()
     if destination:
         check_destination(destination)
     folder, model, audience = train_or_reuse(recipe, options.torch_device(), tracking)
+    sizes = [int((audience.groups == group).sum()) for group in (TRAINING, VALIDATION, TEST)]
+    keeps_users = sizes[-1] > 0 if options.keep_users == "auto" else options.keep_users
     if destination:
-        save_model(folder := destination, model, audience)
+        save_model(folder := destination, model, audience if keeps_users else None)
     if not in_sweep():
         remember_last(folder)
-    sizes = [int((audience.groups == group).sum()) for group in (TRAINING, VALIDATION, TEST)]
     print(f"{model.description}: {len(model.items):,} items, kappa {model.kappa:.2f}")
     print("Users: {:,} training, {:,} validation, {:,} test".format(*sizes))
     print(f"Model: {folder}")
+    if destination and keeps_users:
+        print(
+            "It holds users' ids and histories, for evaluation. To deploy a model, train it with holdout=0."
+        )

@@ -3,3 +3,4 @@
 LIKE = 1
 DISLIKE = -1
 SKIP = 0
+CODES = {"like": LIKE, "dislike": DISLIKE, "skip": SKIP}

@@ -9,6 +9,10 @@ class SettingError(PereError, ValueError):
     """A setting is unknown, impossible, or in conflict with another."""
 
 
+class InterviewError(PereError, ValueError):
+    """An interview was given an unknown id or answer, or more than its limits allow."""
+
+
 class DataError(PereError):
     """A data set is damaged or cannot be used."""
 

@@ -55,6 +55,11 @@ class Space:
         doubled, offsets = self._single_precision
         return (points.float()[:, None] @ doubled[items].mT)[:, 0] + offsets[items]
 
+    def scoring_vectors(self) -> Tensor:
+        """[N, d + 1], whose product with a point that has 1 appended is `closeness`."""
+        doubled, offsets = self._single_precision
+        return torch.cat([doubled, offsets[:, None]], 1)
+
     def distances(self, points: Tensor, closeness: Tensor, reach: float) -> Tensor:
         """The c of the experience formula, inside (0, reach).
 

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, fields
+from functools import cache
+from numbers import Number
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
@@ -32,11 +34,23 @@ class Settings:
     """Checks every field against its annotation. Errors start with the field's name."""
 
     def __post_init__(self) -> None:
-        hints = get_type_hints(type(self), include_extras=True)
+        hints = _hints(type(self))  # type: ignore[arg-type]
         for field in fields(self):
-            value, hint = getattr(self, field.name), hints[field.name]
-            if not _fits(value, hint):
-                raise SettingError(f"{field.name} must be {_describe(hint)}, not {value!r}")
+            setattr(self, field.name, checked(field.name, getattr(self, field.name), hints[field.name]))
+
+
+def checked(name: str, value: Any, hint: Any) -> Any:
+    """`value`, if it fits the annotation `hint`. NumPy's numbers become Python's."""
+    if isinstance(value, Number) and hasattr(value, "item"):
+        value = value.item()
+    if not _fits(value, hint):
+        raise SettingError(f"{name} must be {_describe(hint)}, not {value!r:.200}")
+    return value
+
+
+@cache
+def _hints(kind: type) -> dict[str, Any]:
+    return get_type_hints(kind, include_extras=True)
 
 
 def _fits(value: Any, hint: Any) -> bool:

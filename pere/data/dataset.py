@@ -1,6 +1,5 @@
 """A data set by name."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,18 +30,12 @@ class Dataset(Settings):
             return [Path(demo.__file__)]
         return ensure_files(SOURCES[self.name], data_folder() / self.name)
 
-    def fingerprint(self) -> list[str]:
-        """Changes whenever the data does."""
-        digests = []
-        for path in self.files():
-            with path.open("rb") as file:
-                digests.append(hashlib.file_digest(file, "sha256").hexdigest())
-        return digests
-
     def load(self) -> Interactions:
+        return self.read().without_light_users(self.min_ratings)
+
+    def read(self) -> Interactions:
         ratings = demo.generate() if self.name == DEMO else SOURCES[self.name].read(*self.files())
-        data = Interactions.from_ratings(ratings, self.like_from)
-        return data.without_light_users(self.min_ratings)
+        return Interactions.from_ratings(ratings, self.like_from)
 
 
 def label(name: str) -> str:

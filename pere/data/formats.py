@@ -80,7 +80,7 @@ def _read_stars(path: Path, separator: str, items: dict[str, Item], header: str 
         if header is not None:
             _check_header(path, [column[0].as_py() for column in columns], header)
             columns = [column[1:] for column in columns]
-        stars = columns[2].cast(pa.float32()).to_numpy()
+        stars, times = columns[2].cast(pa.float32()).to_numpy(), columns[3].cast(pa.float64()).to_numpy()
     except (pa.ArrowException, OSError, IndexError) as error:
         raise _damaged(path, str(error)[:200]) from error
     if len(stars) == 0:
@@ -91,7 +91,7 @@ def _read_stars(path: Path, separator: str, items: dict[str, Item], header: str 
         raise _damaged(path, f"the row {row!r} lacks an id or a rating from 0 to 5")
     if items and not any(item in items for item in pc.unique(columns[1]).to_pylist()):
         raise _damaged(path, "none of its items is in the file of titles beside it")
-    return Ratings(columns[0], columns[1], stars, items)
+    return Ratings(columns[0], columns[1], stars, items, times)
 
 
 def _describe(

@@ -1,6 +1,6 @@
 """Which users train, validate and test."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -15,6 +15,7 @@ TRAINING, VALIDATION, TEST = 0, 1, 2
 MOST_TEST_USERS = 5000
 MOST_VALIDATION_USERS = 2000
 VALIDATION_SHARE = 0.1
+_TRENDING_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,14 @@ class Split:
     data: Interactions  # items sorted by their count among training users
     groups: np.ndarray  # [U] TRAINING, VALIDATION or TEST
     counts: np.ndarray  # [N] interactions by training users
+
+    def trending(self) -> np.ndarray | None:
+        """[N] the likes among the latest tenth of the training users' interactions, if times are known."""
+        if self.data.times is None:
+            return None
+        answers, times = (part[self.groups == TRAINING] for part in (self.data.answers, self.data.times))
+        lately = times.data >= np.quantile(times.data, 1 - _TRENDING_SHARE)
+        return np.bincount(answers.indices[lately & (answers.data == LIKE)], minlength=answers.shape[1])
 
 
 def split_users(data: Interactions, holdout: float, split_seed: int, min_item_ratings: int = 1) -> Split:
@@ -40,8 +49,19 @@ def split_users(data: Interactions, holdout: float, split_seed: int, min_item_ra
         raise DataError(
             f"Too little is left to train on: {total} users, of whom {tests} are held out, "
             f"{len(known)} items and {only(training, LIKE).nnz} likes. "
-            "Check holdout, dataset.like_from and dataset.min_ratings."
+            "It takes some ten users. Check holdout, dataset.like_from and dataset.min_ratings."
+        )
+    if len(known) < 2 or np.diff(training.indptr).max() < 2:
+        raise DataError(
+            "No training user has rows for two items, so nothing shows which items go together. "
+            "Check that the user and item columns are the right ones."
         )
     counts = training.count_nonzero(axis=0)
     order = np.argsort(-counts, kind="stable")
-    return Split(data.select_items(known[order]), groups, counts[order])
+    kept = data.select_items(known[order])
+    if left_out := len(data.items) - len(known):
+        reason = (
+            "dataset.min_item_ratings" if min_item_ratings > 1 else "only test users; holdout=0 keeps them"
+        )
+        kept = replace(kept, notes=(*kept.notes, f"Items left out: {left_out:,} ({reason})"))
+    return Split(kept, groups, counts[order])

@@ -1,1 +1,1 @@
-"""Determinantal point processes."""
+"""Determinantal point processes. In shapes, M counts kernels, S sets, and r a kernel's eigenvectors."""

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, ClassVar, Self
 
 import torch
@@ -25,10 +26,11 @@ class State:
     items: Tensor  # [B, T] the questions, in order
     answers: Tensor  # [B, T] int8 answer codes
     belief: Tensors  # whatever the method keeps; each tensor's first dimension is B
+    barred: Tensor | None = None  # [N] items that a live interview has answers for, or may not ask about
 
     def __getitem__(self, rows: Tensor | slice) -> "State":
         belief = {name: tensor[rows] for name, tensor in self.belief.items()}
-        return State(self.users[rows], self.seed, self.items[rows], self.answers[rows], belief)
+        return State(self.users[rows], self.seed, self.items[rows], self.answers[rows], belief, self.barred)
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class Method(Settings, ABC):
 
     # Settings that `fit` does not read, so that tuning them needs no second fit.
     after_fit: ClassVar[frozenset[str]] = frozenset()
+    any_budget: ClassVar[bool] = False  # whether one fit serves every budget
 
     def bound(self, catalogue: Catalogue, budget: int, learned: Tensors, **settings: Any) -> Self:
         """A copy for `budget` questions about `catalogue`, holding what `fit` returned."""
@@ -78,6 +81,10 @@ class Method(Settings, ABC):
     def rounds(self) -> list[int]:
         """How many questions each round asks. By default there is one round."""
         return in_rounds(self.budget, self.budget)
+
+    def round_ends(self, answered: int) -> list[int]:
+        """After how many of `answered` answers, however they were grouped, the belief was updated."""
+        return [end for end in accumulate(self.rounds()) if end <= answered]
 
     def prior(self, users: int) -> Tensors:
         """The belief before any answer."""
@@ -116,4 +123,6 @@ def best_unasked(values: Tensor, state: State, count: int) -> Tensor:
     """The `count` items with the highest `values` [B, P] that have not been asked. Overwrites `values`."""
     users, places = (state.items < values.shape[1]).nonzero(as_tuple=True)
     values[users, state.items[users, places]] = -torch.inf
+    if state.barred is not None:
+        values.masked_fill_(state.barred[: values.shape[1]], -torch.inf)
     return values.topk(count).indices

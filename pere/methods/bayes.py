@@ -1,23 +1,20 @@
 """A belief learned from existing users, which every like, dislike and skip updates."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import product
+from functools import cache, cached_property
 
 import torch
 from torch import Tensor
 from torch.nn.functional import embedding
 
 from pere.belief.classes import log_chances
-from pere.belief.factors import infer
+from pere.belief.factors import FactorPosterior, infer
 from pere.belief.learning import learn, safe_rates
 from pere.belief.questions import information, pick_together
 from pere.core.answers import DISLIKE, LIKE, SKIP
 from pere.core.batching import pieces
 from pere.core.settings import Count, Size
-from pere.engine import begin, interview
-from pere.eval.judge import Judge
-from pere.fitting import ndcg_at_ten
+from pere.fitting import ndcg_at_ten, validation_interviews
 from pere.methods.base import Method, State, Tensors, best_unasked, in_rounds
 from pere.methods.training_users import TrainingUsers
 
@@ -34,6 +31,8 @@ class Bayes(Method):
     classes: Size = 1024
     factors: Size = 192
 
+    any_budget = True
+
     def fit(self, training: TrainingUsers) -> Tensors:
         learned = learn(training, self.catalogue.vectors, len(self.pool), self.classes, self.factors)
         learned["hiding"] = torch.tensor(training.hidden_share > 0)
@@ -45,79 +44,105 @@ class Bayes(Method):
     def prior(self, users: int) -> Tensors:
         return {"evidence": self.learned["prior"].log().repeat(users, 1)}
 
+    def round_ends(self, answered: int) -> list[int]:
+        return [answered]
+
     def update(self, state: State) -> Tensors:
         """Uses the whole transcript, so the answers may be about any items and come in any grouping."""
-        answers = state.answers.long()
-        if not self._knows_dislikes:
-            answers = answers.clamp_min(SKIP)
-        askable = state.items < len(self.pool)
-        rows = 3 * state.items * askable + answers - DISLIKE
+        return {"evidence": self._evidence(state.items, state.answers) + self.learned["prior"].log()}
+
+    def choose(self, state: State, count: int) -> Tensor:
+        return self._plan(state, count)[0]
+
+    def expected_gain(self, state: State, count: int) -> Tensor:
+        """[B] the share of the initial doubt about the list that `count` more answers should remove."""
+        doubt = self.learned["prior"] @ self.learned["lists"].square().sum(1)
+        count = min(count, self._unasked(state))
+        if count == 0:
+            return torch.zeros_like(state.users).float()
+        return (self._plan(state, count)[1] / doubt.clamp_min(1e-12)).clamp_max(1)
+
+    def item_vectors(self) -> Tensor:
+        return self.learned["outputs"]
+
+    def user_vectors(self, state: State) -> Tensor:
+        return self._estimate(state)[0]
+
+    def scores(self, state: State) -> Tensor:
+        vectors, without_own = self._estimate(state)
+        scores = vectors @ self.item_vectors().T
+        # Where likes are hidden, an unasked candidate would be skipped too, so no skip is held against one.
+        return scores.scatter_add_(1, state.items, without_own) if self.learned["hiding"] else scores
+
+    def influence(self, state: State, items: Tensor) -> Tensor:
+        """[L, k] what one user's score for each of `items` would lose if each like had been a skip."""
+        blend, is_like = self.learned["mix"][1], state.answers[0] == LIKE
+        liked = state.items[0, is_like, None]
+        said, unsaid = (self._evidence(liked, torch.full_like(liked, code)) for code in (LIKE, SKIP))
+        evidence = state.belief["evidence"]
+        shifts = _weights(evidence) - _weights(evidence - said + unsaid)
+        moves = blend * shifts @ self.learned["class_vectors"]
+        moves[:, :-1] += (1 - blend) * self._posterior(state).per_like[0, is_like]
+        return moves @ self.item_vectors()[items].T
+
+    def _evidence(self, items: Tensor, answers: Tensor) -> Tensor:
+        """[B, K] the log chance of the answers under each class."""
+        answers = answers.long() if self._knows_dislikes else answers.long().clamp_min(SKIP)
+        askable = items < len(self.pool)
+        rows = 3 * items * askable + answers - DISLIKE
         evidence = torch.nn.functional.embedding_bag(
             rows, self._log_chances.flatten(0, 1), mode="sum", per_sample_weights=askable.float()
         )
         users, places = (~askable).nonzero(as_tuple=True)
         if len(users):
-            chances = log_chances(self._estimated_rates(state.items[users, places]))
+            chances = log_chances(self._estimated_rates(items[users, places]))
             rows = torch.arange(len(users), device=self.device)
             evidence.index_add_(0, users, chances[rows, answers[users, places] - DISLIKE])
-        return {"evidence": evidence + self.learned["prior"].log()}
+        return evidence
 
-    def choose(self, state: State, count: int) -> Tensor:
-        return self._plan(state, count)[0]
-
-    def expected_gain(self, state: State) -> Tensor:
-        """[B] how much of the initial doubt about the user's list one more round should remove."""
-        doubt = self.learned["prior"] @ self.learned["lists"].square().sum(1)
-        count = min(self.round_size, self._unasked(state))
-        return (
-            self._plan(state, count)[1] / doubt.clamp_min(1e-12)
-            if count
-            else torch.zeros_like(state.users).float()
-        )
-
-    def scores(self, state: State) -> Tensor:
-        noise, blend = self.learned["mix"].tolist()
-        outputs = self.learned["outputs"]
-        vectors = blend * _weights(state) @ self.learned["class_vectors"]
+    def _estimate(self, state: State) -> tuple[Tensor, Tensor]:
+        """The users' vectors [B, f + 1], and what skipped items' scores [B, T] gain without their skip."""
+        blend, outputs = self.learned["mix"][1], self.item_vectors()
+        vectors = blend * _weights(state.belief["evidence"]) @ self.learned["class_vectors"]
         without_own = torch.empty_like(state.items, dtype=torch.float32)
-        answered = state.items.shape[1]
-        for piece in pieces(len(vectors), 2 * answered * (2 * answered + outputs.shape[1]), self.device):
-            items, answers = state.items[piece], state.answers[piece]
-            liked, disliked = (answers == LIKE).float(), (answers == DISLIKE).float()
-            observed = [liked, disliked] if self._knows_dislikes else [liked + _UNSEEN_DISLIKE * disliked]
-            inputs = self.learned["inputs"][items].transpose(1, 2)
-            posterior = infer(inputs, torch.stack(observed, 1), outputs[items], noise)
+        for piece in pieces(len(vectors), 4 * state.items.shape[1] * outputs.shape[1], self.device):
+            posterior = self._posterior(state[piece])
             vectors[piece] += (1 - blend) * posterior.vector
-            without_own[piece] = (1 - blend) * posterior.without_own * (answers == SKIP)
-        scores = vectors @ outputs.T
-        # Where likes are hidden, an unasked candidate would be skipped too, so no skip is held against one.
-        return scores.scatter_add_(1, state.items, without_own) if self.learned["hiding"] else scores
+            without_own[piece] = (1 - blend) * posterior.without_own(embedding(state.items[piece], outputs))
+        return vectors, without_own * (state.answers == SKIP)
+
+    def _posterior(self, state: State) -> FactorPosterior:
+        liked, disliked = (state.answers == LIKE).float(), (state.answers == DISLIKE).float()
+        observed = [liked, disliked] if self._knows_dislikes else [liked + _UNSEEN_DISLIKE * disliked]
+        inputs = self.learned["inputs"][state.items].transpose(1, 2)
+        return infer(inputs, torch.stack(observed, 1), self.learned["mix"][0].item())
 
     def _plan(self, state: State, count: int) -> tuple[Tensor, Tensor]:
         """The next questions [B, count], and the variance of the list [B] that they should remove."""
-        rates, users = self.learned["rates"], len(state.users)
-        if state.items.shape[1] == 0 and users > 1:
-            shared, variance = self._plan(state[:1], count)
-            return shared.expand(users, -1), variance.expand(users)
+        # On sparse data most users have given the very same answers, and they share one plan.
+        state, copies = _distinct(state)
+        rates = self.learned["rates"]
         # All users share the first round, so it can afford a longer shortlist.
         length = min(
             self._unasked(state), max(2 * count, _SHORTLIST if state.items.shape[1] else 8 * _SHORTLIST)
         )
-        weights = _weights(state)
+        weights = _weights(state.belief["evidence"])
         told = information(weights, rates, self._entropies)
         shortlist = best_unasked(told, state, length)
         favour = told.gather(1, shortlist).clamp_min(1e-12)
         questions, removed = [], []
-        for piece in pieces(users, length * rates[0].numel(), self.device):
+        for piece in pieces(len(weights), length * rates[0].numel(), self.device):
             listed = embedding(shortlist[piece], rates.flatten(1)).unflatten(2, (2, -1))
             places, variance = pick_together(
                 weights[piece], listed, self.learned["lists"], favour[piece], count
             )
             questions.append(shortlist[piece].gather(1, places))
             removed.append(variance)
-        return torch.cat(questions), torch.cat(removed)
+        return torch.cat(questions)[copies], torch.cat(removed)[copies]
 
     def _unasked(self, state: State) -> int:
+        if state.barred is not None:
+            return int((~state.barred[: len(self.pool)]).sum())
         return len(self.pool) - int((state.items < len(self.pool)).sum(1).max())
 
     def _estimated_rates(self, items: Tensor) -> Tensor:
@@ -128,22 +153,20 @@ class Bayes(Method):
 
     def _calibrate(self, learned: Tensors, training: TrainingUsers) -> Tensor:
         """The factor model's noise and the classes' share of the score that rank validation users best."""
-        mixes = [torch.tensor(mix) for mix in product(_NOISES, _BLENDS)]
         if training.validation is None:
-            return mixes[0]
-        keys, panel = training.validation
-        judge = Judge(panel, self.device)
+            return torch.tensor([_NOISES[0], _BLENDS[0]])
         trial = self.bound(self.catalogue, min(50, len(self.pool)), learned, round_size=5)
-        states = list(
-            interview(trial, begin(trial, torch.as_tensor(keys, device=self.device), 0), judge.answer)
-        )
-        checkpoints = [states[min(number, len(states) - 1)] for number in (1, 4, 9)]
+        judge, rounds = validation_interviews(trial, training)
+        states = list(rounds)
+        checkpoints = [states[min(number, len(states) - 1)] for number in (2, 5, 10)]
 
-        def quality(mix: Tensor) -> float:
-            trial.learned = learned | {"mix": mix}
+        @cache
+        def quality(noise: float, blend: float) -> float:
+            trial.learned = learned | {"mix": torch.tensor([noise, blend])}
             return sum(ndcg_at_ten(trial, state, judge) for state in checkpoints)
 
-        return max(mixes, key=quality)
+        noise = max(_NOISES, key=lambda noise: quality(noise, _BLENDS[0]))
+        return torch.tensor([noise, max(_BLENDS, key=lambda blend: quality(noise, blend))])
 
     @property
     def _knows_dislikes(self) -> bool:
@@ -158,7 +181,15 @@ class Bayes(Method):
         return -(self._log_chances.exp() * self._log_chances).sum(1)
 
 
-def _weights(state: State) -> Tensor:
+def _weights(evidence: Tensor) -> Tensor:
     """[B, K] the chance of each class. The floor keeps out denormal numbers, which are very slow."""
-    evidence = state.belief["evidence"]
     return (evidence - evidence.amax(1, keepdim=True)).clamp_min_(-30).softmax(1)
+
+
+def _distinct(state: State) -> tuple[State, Tensor]:
+    """One user for each transcript, and which of them stands for each user [B]."""
+    users = torch.arange(len(state.users), device=state.users.device)
+    if len(users) == 1 or state.items.shape[1] == 0:
+        return state[:1], torch.zeros_like(users)
+    distinct, copies = (3 * state.items + state.answers).unique(dim=0, return_inverse=True)
+    return state[users[: len(distinct)].scatter_reduce(0, copies, users, "amin", include_self=False)], copies

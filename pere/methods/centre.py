@@ -64,7 +64,11 @@ class CentreMethod(Method):
         return new | {"estimate": estimate, "weight": weight, "pairs": pairs}
 
     def scores(self, state: State) -> Tensor:
-        return self.space.closeness(state.belief["estimate"])
+        return self.space.closeness(self.points(state))
+
+    def points(self, state: State) -> Tensor:
+        """[B, d] the points whose nearest items are recommended."""
+        return state.belief["estimate"]
 
     def _solve(self, cuts: Cuts, previous: Balls) -> Balls:
         if self.tolerance == 0:

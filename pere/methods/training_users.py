@@ -5,7 +5,6 @@ from functools import cached_property
 import numpy as np
 import scipy.sparse
 from scipy.sparse import csr_array
-from scipy.sparse.linalg import svds
 
 from pere.core.randomness import derive_seed
 from pere.eval.protocol import Panel, People, Protocol, World
@@ -44,6 +43,8 @@ class TrainingUsers:
 
     def item_factors(self, rank: int) -> np.ndarray:
         """[f, N] the top right singular vectors of `likes`, the strongest first."""
+        from scipy.sparse.linalg import svds
+
         rank = min(rank, min(self.likes.shape) - 1)
         if len(self._factors) < rank:
             _, values, vectors = svds(self.likes, rank, v0=np.ones(min(self.likes.shape), np.float32))

@@ -12,6 +12,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from pere.core.errors import DataError
+from pere.core.text import spreadsheet_text
 from pere.reporting.comparison import Comparison
 from pere.reporting.document import Chapter
 from pere.store.files import write_atomically
@@ -109,8 +110,7 @@ def _latex(chapters: Sequence[Chapter]) -> str:
 
 
 def _csv(table: pd.DataFrame) -> str:
-    """An apostrophe stops a spreadsheet from running a cell as a formula."""
-    guarded = table.map(lambda cell: re.sub(r"^(?=\s*[-=+@])", "'", cell) if isinstance(cell, str) else cell)
+    guarded = table.map(lambda cell: spreadsheet_text(cell) if isinstance(cell, str) else cell)
     guarded = guarded.rename(columns=lambda name: name.replace("±", "interval"))
     return guarded.to_csv(index=False, lineterminator="\n", float_format="%.6g")
 

@@ -18,8 +18,8 @@ from pere.store.files import lock, write_atomically
 Fit = tuple[dict[str, Any], dict[str, torch.Tensor]]
 
 _PACKAGE = Path(pere.__file__).parent
-TRAINING_CODE = ("core", "data", "embeddings", "training.py", "eval/kappa.py")
-_INTERVIEW_CODE = (
+TRAINING_CODE = ("core", "data", "embeddings", "own", "training.py")
+INTERVIEW_CODE = (
     "belief",
     "core",
     "dpp",
@@ -28,6 +28,7 @@ _INTERVIEW_CODE = (
     "region",
     "engine.py",
     "fitting.py",
+    "live/methods.py",
     "study.py",
 )
 
@@ -50,7 +51,7 @@ def cached(path: Path | None, compute: Callable[[], Fit], device: torch.device) 
 
 
 @cache
-def code_version(*extra: Path, parts: tuple[str, ...] = _INTERVIEW_CODE) -> str:
+def code_version(*extra: Path, parts: tuple[str, ...] = INTERVIEW_CODE) -> str:
     """Changes with the source of the package's `parts` and of the `extra` files."""
     paths = [path for part in parts for path in sorted((_PACKAGE / part).glob("*.py")) or [_PACKAGE / part]]
     hasher = hashlib.sha256(pere.__version__.encode())

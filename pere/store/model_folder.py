@@ -9,7 +9,6 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
@@ -21,12 +20,12 @@ from scipy.sparse import csr_array
 from pere.core.errors import ModelError
 from pere.data.interactions import Item
 from pere.embeddings.cube import Cube
-from pere.model import Audience, Model
+from pere.model import Audience, LiveFit, Model, digest, item_rows
 from pere.store.files import staging
 
 FORMAT = 1
 MANIFEST = "model.json"
-_PART_NAME = re.compile(r"(items|vectors|user-ids|users)-([0-9a-f]{16})\.(json|safetensors)")
+_PART_NAME = re.compile(r"(items|vectors|methods|user-ids|users)-([0-9a-f]{16})\.(json|safetensors)")
 
 
 def save_model(folder: Path, model: Model, audience: Audience | None = None) -> None:
@@ -35,13 +34,21 @@ def save_model(folder: Path, model: Model, audience: Audience | None = None) -> 
     folder = folder.resolve()
     cube = model.cube
     parts = {
-        "items.json": json.dumps([astuple(item) for item in model.items]).encode(),
+        "items.json": json.dumps(item_rows(model.items)).encode(),
         "vectors.safetensors": _pack(
             counts=model.counts,
             vectors=model.vectors,
             items=cube.items,
             origin=cube.origin,
             matrix=cube.matrix,
+            trending=model.trending,
+        ),
+        "methods.safetensors": _pack(
+            **{
+                f"{name}.{key}": array
+                for name, fit in model.live.items()
+                for key, array in fit.learned.items()
+            }
         ),
     }
     if audience is not None:
@@ -53,6 +60,7 @@ def save_model(folder: Path, model: Model, audience: Audience | None = None) -> 
             starts=histories.indptr,
             items=histories.indices,
             answers=histories.data,
+            times=audience.times,
         )
     names = {part: part.replace(".", f"-{_checksum(content)}.") for part, content in parts.items()}
     manifest = {
@@ -60,8 +68,11 @@ def save_model(folder: Path, model: Model, audience: Audience | None = None) -> 
         "id": model.id,
         "recipe": model.recipe,
         "kappa": model.kappa,
+        "live": {name: fit.settings for name, fit in model.live.items()},
+        "notes": model.notes,
         "parts": names,
     }
+    manifest["checksum"] = digest(manifest)
     with staging(folder) as staged:
         for part, content in parts.items():
             (staged / names[part]).write_bytes(content)
@@ -91,28 +102,40 @@ def load_model(folder: Path) -> Model:
     with _reading(folder) as manifest:
         items = json.loads(_read_part(folder, manifest, "items.json"))
         arrays = safetensors.numpy.load(_read_part(folder, manifest, "vectors.safetensors"))
+        learned = safetensors.numpy.load(_read_part(folder, manifest, "methods.safetensors"))
+        live = {name: LiveFit(settings, {}) for name, settings in manifest["live"].items()}
+        for key, array in learned.items():
+            name, _, table = key.partition(".")
+            live[name].learned[table] = array
         model = Model(
             manifest["recipe"],
-            [Item(item_id, title, tuple(genres)) for item_id, title, genres in items],
+            [Item(item_id, title, tuple(genres), image) for item_id, title, genres, image in items],
             arrays["counts"],
             arrays["vectors"],
             Cube(arrays["items"], arrays["origin"], arrays["matrix"]),
             manifest["kappa"],
+            arrays.get("trending"),
+            live,
+            tuple(manifest["notes"]),
         )
-        if model.id != manifest["id"]:
-            raise ValueError(f"{MANIFEST} has been changed")
+        vars(model)["id"] = manifest["id"]  # the checksums vouch for it, so it need not be worked out again
         return model
 
 
 def load_audience(folder: Path, model: Model) -> Audience:
     with _reading(folder) as manifest:
+        if manifest["id"] != model.id:
+            raise ModelError(f"The model in {folder} has been replaced since it was loaded. Load it again.")
         if "users.safetensors" not in manifest["parts"]:
-            raise ModelError(f"The model in {folder} was saved without its users, so it cannot be evaluated.")
+            raise ModelError(
+                f"The model in {folder} was saved without its users, so it has no known or test users. "
+                "Train it with holdout above 0 to evaluate it, or with keep_users=true."
+            )
         user_ids = json.loads(_read_part(folder, manifest, "user-ids.json"))
         arrays = safetensors.numpy.load(_read_part(folder, manifest, "users.safetensors"))
         shape = (len(user_ids), len(model.items))
         histories = csr_array((arrays["answers"], arrays["items"], arrays["starts"]), shape=shape)
-        return Audience(user_ids, arrays["groups"], histories, arrays["points"])
+        return Audience(user_ids, arrays["groups"], histories, arrays["points"], arrays.get("times"))
 
 
 @contextmanager
@@ -126,6 +149,8 @@ def _reading(folder: Path) -> Iterator[dict[str, Any]]:
                 f"The model in {folder} has format {manifest['format']}, and this version of pere reads up "
                 f"to {FORMAT}. Upgrade pere."
             )
+        if manifest.pop("checksum") != digest(manifest):
+            raise ValueError(f"{MANIFEST} has been changed")
         yield manifest
     except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
         cause = f"{MANIFEST} is not valid" if isinstance(error, json.JSONDecodeError | LookupError) else error
@@ -145,8 +170,11 @@ def _read_part(folder: Path, manifest: dict[str, Any], part: str) -> bytes:
     return content
 
 
-def _pack(**arrays: np.ndarray) -> bytes:
-    return safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in arrays.items()})
+def _pack(**arrays: np.ndarray | None) -> bytes:
+    present = {
+        name: np.require(array, requirements="C") for name, array in arrays.items() if array is not None
+    }
+    return safetensors.numpy.save(present)
 
 
 def _checksum(content: bytes) -> str:

@@ -45,13 +45,13 @@ def assert_matches_the_plain_version(study, method, users):
 @pytest.mark.parametrize(("box", "skips"), [(1, False), (0.12, False), (0.25, True)])
 def test_interviews_match_the_plain_version(planted, cube, box, skips):
     study = Study(*support.train(planted, cube=CubeMap(cube)), Real())
-    assert_matches_the_plain_version(study, study.fit(Pere(box=box, skips=skips), 24), 40)
+    assert_matches_the_plain_version(study, study.fit(Pere(box=box, skips=skips, lean=0), 24), 40)
 
 
 def test_real_interviews_match_the_plain_version(real_data):
     real_data("ml-100k")
     study = Study(*support.train(Dataset("ml-100k").load(), embeddings=LightGCN(checks=4)), Real())
-    assert_matches_the_plain_version(study, study.fit(Pere(box=0.25), 100), 100)
+    assert_matches_the_plain_version(study, study.fit(Pere(box=0.25, lean=0), 100), 100)
 
 
 @pytest.mark.parametrize(

@@ -23,24 +23,25 @@ def test_factors_are_the_weighted_principal_components():
     assert np.allclose(loadings(csr_array(ones), weights, users), regression.T, atol=1e-4)
 
 
-def test_inference_is_bayesian_linear_regression():
+@pytest.mark.parametrize("factors", [3, 14])
+def test_inference_is_bayesian_linear_regression(factors):
     random = np.random.default_rng(1)
-    slopes, means = random.normal(size=(10, 3)) * 0.1, random.uniform(0.2, 0.5, 10)
-    observed, outputs = random.integers(0, 2, 10), random.normal(size=(5, 4))
+    slopes, means = random.normal(size=(10, factors)) * 0.05, random.uniform(0.2, 0.5, 10)
+    observed, outputs = random.integers(0, 2, 10), random.normal(size=(5, factors + 1))
     noise = 2 * (means * (1 - means) - np.square(slopes).sum(1)) + 1e-4
 
     def posterior_mean(kept):
         weighted = slopes[kept].T / noise[kept]
         return np.append(
-            np.linalg.solve(np.eye(3) + weighted @ slopes[kept], weighted @ (observed - means)[kept]), 1
+            np.linalg.solve(np.eye(factors) + weighted @ slopes[kept], weighted @ (observed - means)[kept]), 1
         )
 
-    inputs = torch.tensor(np.column_stack([slopes, means])).view(1, 2, 5, 4)
-    found = infer(inputs, torch.tensor(observed).view(1, 2, 5), torch.tensor(outputs)[None], 2)
+    inputs = torch.tensor(np.column_stack([slopes, means])).view(1, 2, 5, -1)
+    found = infer(inputs, torch.tensor(observed).view(1, 2, 5), 2)
     assert np.allclose(found.vector[0], posterior_mean(np.arange(10)))
     for item in range(5):
         change = outputs[item] @ (posterior_mean(np.arange(10) != item) - found.vector[0].numpy())
-        assert found.without_own[0, item].item() == pytest.approx(change)
+        assert found.without_own(torch.tensor(outputs)[None])[0, item].item() == pytest.approx(change)
 
 
 def test_information_is_the_mutual_information():

@@ -85,6 +85,7 @@ def test_every_recipe_runs_and_reports(command, recipe, monkeypatch, tmp_path_fa
         "dataset=ml-latest-small",
         "embeddings.dim=4",
         "embeddings.checks=1",
+        "live=null",
         "questions=4",
         "users.count=20",
         "dataset.min_ratings=10",

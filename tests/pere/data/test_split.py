@@ -8,10 +8,9 @@ from pere.data.interactions import Interactions, Item
 from pere.data.split import TEST, TRAINING, split_users
 
 
-def everyone_likes_one_item(users):
-    return Interactions(
-        list(map(str, range(users))), [Item("a", "a")], csr_array(np.ones((users, 1), np.int8))
-    )
+def everyone_likes_two_items(users):
+    items = [Item("a", "a"), Item("b", "b")]
+    return Interactions(list(map(str, range(users))), items, csr_array(np.ones((users, 2), np.int8)))
 
 
 @pytest.mark.parametrize(
@@ -20,14 +19,14 @@ def everyone_likes_one_item(users):
 )
 def test_group_sizes(users, holdout, sizes):
     assert (
-        np.bincount(split_users(everyone_likes_one_item(users), holdout, 0).groups, minlength=3).tolist()
+        np.bincount(split_users(everyone_likes_two_items(users), holdout, 0).groups, minlength=3).tolist()
         == sizes
     )
 
 
 def test_too_few_users_are_refused():
     with pytest.raises(DataError, match="Too little"):
-        split_users(everyone_likes_one_item(3), 0.2, 0)
+        split_users(everyone_likes_two_items(3), 0.2, 0)
 
 
 def test_items_are_sorted_by_their_count_among_training_users(planted):

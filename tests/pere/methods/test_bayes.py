@@ -77,4 +77,9 @@ def test_any_round_size_works_and_the_expected_gain_falls(study, round_size):
     first = begin(method, torch.arange(120), 0)
     *_, last = interview(method, first, judge.answer)
     assert last.items.shape[1] == 21
-    assert 0 < method.expected_gain(last).mean() < method.expected_gain(first).mean() / 2 < 0.5
+    assert (
+        0
+        < method.expected_gain(last, round_size).mean()
+        < method.expected_gain(first, round_size).mean() / 2
+        < 0.5
+    )

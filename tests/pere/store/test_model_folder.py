@@ -27,6 +27,7 @@ def test_users_are_left_out_unless_asked_for(trained, folder):
     save_model(folder, trained[0])
     assert sorted(path.name.partition("-")[0] for path in folder.iterdir()) == [
         "items",
+        "methods",
         "model.json",
         "vectors",
     ]
@@ -34,7 +35,7 @@ def test_users_are_left_out_unless_asked_for(trained, folder):
         load_audience(folder, load_model(folder))
 
 
-@pytest.mark.parametrize("part", ["model.json", "items-*", "vectors-*", "users-*", "user-ids-*"])
+@pytest.mark.parametrize("part", ["model.json", "items-*", "vectors-*", "methods-*", "users-*", "user-ids-*"])
 @pytest.mark.parametrize("damage", ["delete", "cut", "change"])
 def test_any_damage_is_refused(folder, part, damage):
     (path,) = folder.glob(part)
@@ -69,7 +70,7 @@ def test_an_interruption_at_any_step_leaves_the_old_model_or_the_new(
     old, audience = trained
     new = replace(old, vectors=old.vectors + 1)
     outcomes = set()
-    for allowed in range(12):
+    for allowed in range(16):
         folder = tmp_path / str(allowed)
         if replacing:
             save_model(folder, old, audience)
@@ -89,7 +90,7 @@ def test_an_interruption_at_any_step_leaves_the_old_model_or_the_new(
             save_model(folder, new, audience)
             raise KeyboardInterrupt
         outcomes.add(folder.exists() and load_model(folder).id)
-        assert not folder.exists() or load_audience(folder, old).id == audience.id
+        assert not folder.exists() or load_audience(folder, load_model(folder)).id == audience.id
     assert outcomes == {replacing and old.id, new.id}
 
 

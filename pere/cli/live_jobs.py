@@ -1,0 +1,75 @@
+"""The jobs of pere.ask and pere.serve."""
+
+import ipaddress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from omegaconf import DictConfig
+
+from pere.cli.options import RECIPE_KEYS, AskOptions, LiveOptions, ServeOptions, Tracking, build, plain
+from pere.core.errors import SettingError
+
+if TYPE_CHECKING:
+    from pere.live.recommender import Recommender
+
+
+def ask_job(hydra_config: DictConfig) -> None:
+    config = plain(hydra_config)
+    options = build(AskOptions, config, ignore=(*RECIPE_KEYS, "wandb"))
+    saved, out = (Path(path).expanduser() if path else None for path in (options.resume, options.out))
+    if out and out.exists():
+        raise SettingError(f"Will not overwrite {out}. Name a new file with out=FILE.")
+
+    from pere.cli.questionnaire import Questionnaire, export
+
+    _, model = _open(config, options)
+    if saved and saved.exists():
+        interview = model.resume(saved.read_bytes())
+    else:
+        interview = model.interview(options.method, options.seed, _budget(model, options))
+    Questionnaire(interview, saved).run(options.questions, options.round_size, options.count)
+    if out:
+        export(interview.recommend(options.count, explain=True), out)
+        print(f"Saved: {out}")
+
+
+def serve_job(hydra_config: DictConfig) -> None:
+    config = plain(hydra_config)
+    origins = config["origins"]
+    config["origins"] = [origins] if isinstance(origins, str) else origins or None
+    options = build(ServeOptions, config, ignore=(*RECIPE_KEYS, "wandb"))
+    if not options.model and not _is_loopback(options.host):
+        raise SettingError(f"host={options.host} lets others in, so name the model to serve with model=DIR.")
+
+    from pere.web.app import Site
+    from pere.web.server import serve
+
+    folder, model = _open(config, options)
+    method = model.interview(options.method).terms.method
+    prefix = f"/{(options.prefix or '').strip('/')}".rstrip("/")
+    site = Site(method, options.questions, options.round_size, options.origins or [], prefix)
+    serve(folder, model, site, options.host, options.port, options.workers)
+
+
+def _open(config: dict[str, Any], options: LiveOptions) -> tuple[Path, "Recommender"]:
+    from pere.cli.choose_model import choose_model
+    from pere.live.recommender import Recommender
+    from pere.store.model_folder import load_audience
+
+    tracking = build(Tracking, config["wandb"], "wandb")
+    folder, model = choose_model(config, options.model_folder(), options.torch_device(), tracking)
+    print(f"Model: {folder} ({model.description})", flush=True)
+    return folder, Recommender(model, partial(load_audience, folder, model))
+
+
+def _budget(model: "Recommender", options: LiveOptions) -> int | None:
+    """PERE shapes its rounds by the budget."""
+    return options.questions if (options.method or next(iter(model.methods), None)) == "pere" else None
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

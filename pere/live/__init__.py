@@ -1,0 +1,1 @@
+"""Interviews with one person at a time, on the engine that evaluation uses."""

@@ -1,0 +1,64 @@
+"""pere.fit: from a table to a model that is ready to interview."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from pere.core.errors import SettingError
+from pere.core.text import printable
+from pere.embeddings.base import EmbeddingModel
+from pere.live.recommender import Recommender
+from pere.own.ratings import load
+from pere.own.settings import FILE, OwnData, OwnEmbeddings
+from pere.training import EMBEDDINGS, Recipe, adopt, assemble, embed
+
+
+def fit(
+    ratings: Any,
+    items: Any = None,
+    *,
+    embeddings: Any = "lightgcn",
+    holdout: float = 0,
+    live: Sequence[Any] = ("bayes", "pere"),
+    seed: int = 0,
+    device: str = "cpu",
+    verbose: bool = True,
+    **settings: Any,
+) -> Recommender:
+    """Train on `ratings`, with titles from `items`. Each is a path, or a pandas, polars or Arrow table.
+
+    `settings` are those of dataset=file, such as `like_from` or `user_column`. `embeddings` is "lightgcn",
+    "bivae", such a model with its settings, or a path or table of item vectors. Nothing is written to disk.
+    """
+    known = [field.name for field in fields(OwnData) if field.name not in ("name", "path", "items")]
+    for name in settings.keys() - set(known):
+        raise SettingError(f"{name} is not a setting of pere.fit. Known: {', '.join(known)}")
+    dataset = OwnData(**settings)
+    recipe = Recipe(dataset, _embeddings(embeddings, seed), holdout=holdout, live=list(live))
+    say = (lambda note: print(printable(note), flush=True)) if verbose else lambda note: None
+
+    split = recipe.split(load(ratings, items, dataset).without_light_users(dataset.min_ratings))
+    for note in split.data.notes:
+        say(note)
+    if isinstance(recipe.embeddings, OwnEmbeddings):
+        vectors, note = adopt(split, embeddings, None)
+        say(note)
+    else:
+        vectors = embed(split, recipe.embeddings, torch.device(device))
+    model, audience = assemble(split, recipe, vectors, torch.device(device))
+    return Recommender(model, lambda: audience)
+
+
+def _embeddings(chosen: Any, seed: int) -> EmbeddingModel | OwnEmbeddings:
+    if isinstance(chosen, EmbeddingModel):
+        return chosen
+    if isinstance(chosen, str) and chosen in EMBEDDINGS and chosen != FILE:
+        return EMBEDDINGS[chosen](seed=seed)
+    if isinstance(chosen, str) and not Path(chosen).exists():
+        raise SettingError(
+            f"embeddings must be lightgcn, bivae, or a file or table of vectors, not {chosen!r}"
+        )
+    return OwnEmbeddings(seed=seed)

@@ -1,0 +1,84 @@
+"""Titles, genres and images from a table of items."""
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from pere.core.errors import DataError
+from pere.data.interactions import Item
+from pere.own.columns import Wanted
+from pere.own.delimited import MOVIELENS
+from pere.own.files import open_table
+from pere.own.settings import OwnData
+from pere.own.table import Column
+
+
+def read_items(source: Any, settings: OwnData, rated: Collection[str]) -> tuple[dict[str, Item], list[str]]:
+    """The listed items by id, and what was understood. `rated` are the ids in the table of ratings."""
+    wanted = Wanted({"id": settings.id_column, **settings.description_columns()}, ("id",))
+    table = open_table(source, wanted.is_header, settings.encoding)
+    names = table.names
+    if names is None and table.head[0][0] in rated:  # the first column has proved to be the id
+        names = ["id", "title", "genres"][: 3 if getattr(table, "separator", "") == MOVIELENS else 2]
+    names = names or table.head[0]
+    places = wanted.places(names)
+    if len(places) == 1:
+        raise DataError(f"none of the columns {names} is a title. Name one with dataset.title_column=NAME")
+    cells = table.read(places.values())
+    columns = {role: Column.of(cells[place]) for role, place in places.items()}
+    rows = np.flatnonzero(~columns["id"].equals("", names[places["id"]]))
+    items = describe(columns["id"], columns, rows, names[places["genres"]] if "genres" in places else "")
+
+    untitled = set(rated) - items.keys()
+    if len(untitled) == len(rated):
+        raise DataError(
+            f"none of its ids, such as {next(iter(items), '')[:40]!r}, is among the ratings' items, such as "
+            f"{min(rated)!r}. Name its column of ids with dataset.id_column=NAME"
+        )
+    _check_nothing_was_mangled(untitled, {key: item for key, item in items.items() if key not in rated})
+    if untitled and (broken := columns.get("title", columns["id"]).matches("\n")).any():
+        raise DataError(
+            f"row {broken.argmax() + table.first_row} opens a quotation mark that it does not close"
+        )
+    counts = {
+        "listed again, of which the last counts": len(rows) - len(items),
+        "left out, having no interaction yet": len(items) + len(untitled) - len(rated),
+        "not listed, so shown by id": len(untitled),
+    }
+    return items, [
+        f"Items file: {table.layout}; "
+        + ", ".join(f"{role} = {names[place]}" for role, place in places.items()),
+        *(f"Items {reason}: {count:,}" for reason, count in counts.items() if count),
+    ]
+
+
+def describe(ids: Column, columns: dict[str, Column], rows: np.ndarray, genres_name: str) -> dict[str, Item]:
+    """The items in `rows`, from whichever of the `columns` title, genres and image there are."""
+    between = r"\s" if genres_name.endswith(":token_seq") else "[|;,]"
+    fields = [
+        columns[role].at(rows) if role in columns else [""] * len(rows)
+        for role in ("title", "genres", "image")
+    ]
+    return {
+        key: Item(key, " ".join(title.split()) or key, _genres(genres, between), image or None)
+        for key, title, genres, image in zip(ids.at(rows), *fields, strict=True)
+    }
+
+
+def _genres(text: str, between: str) -> tuple[str, ...]:
+    names = (name.strip().strip("[]'\"") for name in re.split("[|]" if "|" in text else between, text))
+    return tuple(name for name in names if name not in ("", "(no genres listed)"))
+
+
+def _check_nothing_was_mangled(untitled: set[str], unrated: dict[str, Item]) -> None:
+    def as_number(key: str) -> str:
+        return key.removesuffix(".0").lstrip("0")
+
+    listed = {as_number(key): key for key in unrated}
+    for key in sorted(key for key in untitled if as_number(key) in listed):
+        raise DataError(
+            f"it lists the item {listed[as_number(key)]!r} where the ratings have {key!r}. Ids are text, and "
+            "a program has taken those of one file for numbers. Export it again"
+        )

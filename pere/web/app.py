@@ -1,0 +1,125 @@
+"""The application: the API, the page, and what guards them."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI, HTTPException, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.responses import FileResponse, JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+import pere
+from pere.core.errors import PereError
+from pere.live.limits import MOST_MEMBERS
+from pere.live.recommender import Recommender
+from pere.web.api import api
+from pere.web.schemas import LARGEST_BODY
+
+_PAGE = Path(__file__).parent / "page"
+_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+
+
+@dataclass(frozen=True)
+class Site:
+    method: str | None = None  # for requests that name none
+    questions: int = 24  # how many the page asks
+    round_size: int = 6
+    origins: list[str] = field(default_factory=list)
+    prefix: str = ""
+
+
+def create_app(model: Recommender, site: Site | None = None) -> FastAPI:
+    site = site or Site()
+    method = model.interview(site.method).terms.method
+    # The interactive documentation pages are off, since they load scripts from other sites.
+    app = FastAPI(
+        title="pere",
+        version=pere.__version__,
+        openapi_url=f"{site.prefix}/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+    )
+    app.include_router(api(model, method), prefix=f"{site.prefix}/v1")
+
+    @app.get(f"{site.prefix}/health")
+    async def health() -> dict[str, str]:
+        return {"status": "ok", "model_id": model.id}
+
+    @app.get(f"{site.prefix}/v1/model")
+    async def about() -> dict[str, Any]:
+        """What is being served, and the page's settings."""
+        return {
+            "model_id": model.id,
+            "items": len(model.items),
+            "synthetic": model.trained.is_synthetic,
+            "methods": model.methods,
+            "method": method,
+            "questions": site.questions,
+            "round_size": site.round_size,
+            "most_members": MOST_MEMBERS,
+            "origins": site.origins,
+        }
+
+    for path in _PAGE.iterdir():
+        _add_file(app, f"{site.prefix}/{path.name.removesuffix('index.html')}", path, site.origins)
+    app.add_exception_handler(PereError, _refuse)
+    app.add_exception_handler(RequestValidationError, _refuse)
+    app.add_middleware(_BodyLimit)
+    if site.origins:
+        app.add_middleware(CORSMiddleware, allow_origins=site.origins, allow_methods=["GET", "POST"])
+    return app
+
+
+def _add_file(app: FastAPI, address: str, path: Path, origins: list[str]) -> None:
+    policy = "default-src 'self'; img-src * data:; base-uri 'none'; frame-ancestors 'self'"
+    headers = {
+        "Content-Security-Policy": " ".join([policy, *origins]),
+        "Referrer-Policy": "no-referrer",
+        "X-Content-Type-Options": "nosniff",
+        "Cache-Control": "no-cache",
+    }
+
+    @app.api_route(address, methods=["GET", "HEAD"], include_in_schema=False)
+    async def file() -> FileResponse:
+        return FileResponse(path, headers=headers, media_type=_MEDIA_TYPES[path.suffix])
+
+
+async def _refuse(request: Request, error: Exception) -> JSONResponse:
+    if isinstance(error, RequestValidationError):
+        return JSONResponse({"detail": "; ".join(map(_describe, error.errors()[:5]))}, 422)
+    return JSONResponse({"detail": str(error)}, 422)
+
+
+def _describe(problem: dict[str, Any]) -> str:
+    given = problem.get("input")
+    if isinstance(given, bytes):
+        return "The body must be JSON, sent with Content-Type: application/json"
+    if problem["type"] == "json_invalid":
+        return f"The body is not valid JSON: {problem['ctx']['error']} at character {problem['loc'][-1]}"
+    place = ".".join(map(str, problem["loc"][1:] or problem["loc"]))[:100]
+    is_wrong_value = isinstance(given, str | int | float) and problem["type"] != "extra_forbidden"
+    text = f"{place}: {problem['msg']}" + (f", not {given!r:.60}" if is_wrong_value else "")
+    return text.encode(errors="replace").decode()
+
+
+class _BodyLimit:
+    """Refuses a large body by its declared length, or else as soon as too much has arrived."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        declared, received = int(dict(scope.get("headers", ())).get(b"content-length", 0)), 0
+
+        async def counting() -> Message:
+            nonlocal received
+            if declared <= LARGEST_BODY:
+                message = await receive()
+                received += len(message.get("body", b""))
+                if received <= LARGEST_BODY:
+                    return message
+            raise HTTPException(413, f"The body must be at most {LARGEST_BODY // 2**20} MiB")
+
+        await self._app(scope, counting, send)

@@ -1,0 +1,104 @@
+"""Requests and responses, with their limits."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from pere.dpp.blends import BlendName
+from pere.live.limits import LONGEST_VARIED_LIST, MOST_ANSWERS, MOST_MEMBERS, MOST_QUESTIONS_AT_ONCE
+
+LARGEST_BODY = 8 * 2**20
+MOST_IDS = 200_000
+LONGEST_LIST = 1000
+
+Id = Annotated[
+    str,
+    Field(max_length=500),
+    BeforeValidator(lambda key: str(key) if type(key) is int else key, json_schema_input_type=str | int),
+]
+Ids = Annotated[list[Id], Field(max_length=MOST_IDS, fail_fast=True)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class Answer(_Strict):
+    item: Id
+    answer: Literal["like", "dislike", "skip"]
+
+
+Answers = Annotated[list[Answer], Field(max_length=max(MOST_ANSWERS.values()), fail_fast=True)]
+
+
+class Terms(_Strict):
+    method: Literal["bayes", "pere"] | None = None
+    seed: int = Field(0, ge=0, lt=2**32)
+    budget: int | None = Field(None, ge=1, description="The most questions that the interview will ask.")
+    exclude: Ids | None = Field(None, description="Never these, such as items out of stock.")
+    only: Ids | None = Field(None, description="None but these.")
+
+
+class QuestionsRequest(Terms):
+    answers: Answers = Field([], description="All answers so far, in order.")
+    count: int = Field(10, ge=0, le=MOST_QUESTIONS_AT_ONCE)
+    expected_gain: bool = Field(False, description="Also tell how much `count` more answers should help.")
+
+
+class ListTerms(Terms):
+    diversity: Share | None = Field(None, description="0 is the best items alone; 1 is variety alone.")
+    shown: list[Id] = Field([], max_length=LONGEST_LIST, description="Earlier lists, to differ from.")
+    blend: BlendName | None = None
+    sample: bool = Field(False, description="Draw the list at random, by `seed`.")
+
+
+class RecommendationsRequest(ListTerms):
+    answers: Answers = Field([], description="All answers so far, in order.")
+    count: int = Field(10, ge=0, le=LONGEST_LIST)
+    explain: bool = Field(False, description="Name the likes behind each item.")
+    popular: Share = Field(0, description="The share of the list for what everyone likes.")
+    trending: Share = Field(0, description="The share for what has been liked lately.")
+    recent: Share = Field(0, description="The share for the latest answers alone.")
+
+
+class Member(_Strict):
+    answers: Answers = []
+    weight: float = Field(1, ge=0)
+
+
+class GroupRequest(ListTerms):
+    members: list[Member] = Field(min_length=1, max_length=MOST_MEMBERS, fail_fast=True)
+    count: int = Field(10, ge=1, le=LONGEST_VARIED_LIST)
+
+
+class Item(BaseModel):
+    id: str
+    title: str
+    genres: list[str]
+    image: str | None
+
+
+class Recommendation(Item):
+    score: float
+    because: list[Item]
+
+
+class Found(BaseModel):
+    items: list[Item]
+    model_id: str
+
+
+class Questions(Found):
+    ignored: list[str] = Field(description="Ids in the request that the model does not know.")
+    expected_gain: float | None = None
+
+
+class Recommendations(BaseModel):
+    items: list[Recommendation]
+    model_id: str
+    ignored: list[str] = Field(description="Ids in the request that the model does not know.")
+
+
+class Problem(BaseModel):
+    detail: str
