@@ -4,18 +4,25 @@ TORCH ?= torch==2.13.0
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test reproduce
+.PHONY: run test browser reproduce
 
 run: $(VENV)/.installed
 	$(BIN)/python -m pere.evaluate -m dataset=demo users=real questions=20 \
 		method=bayes,pere,cdpp,rmv,tree,popular-ease,popular-ridge out=outputs/demo
 	$(BIN)/python -m pere.report outputs/demo
 
-test: $(VENV)/.installed-dev
+test: $(VENV)/.installed-dev browser
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy -p pere
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+
+# The page's tests drive Chromium: the one on PATH, else Debian's where make runs as root, else Playwright's.
+browser: $(VENV)/.installed-dev
+	@command -v chromium >/dev/null \
+		|| { [ "$$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release && apt-get update -qq \
+			&& DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium >/dev/null; } \
+		|| $(BIN)/playwright install chromium
 
 reproduce: $(VENV)/.installed
 	$(BIN)/python -m scripts.reproduce $(RECIPES)

@@ -6,6 +6,7 @@ defaults:
   - cube: ranked
   - method: pere
   - users: simulated
+  - groups: null
   - wandb: offline
   - experiment: null
   - override hydra/job_logging: none

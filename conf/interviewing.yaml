@@ -4,9 +4,9 @@ defaults:
   - dataset: demo
   - embeddings: lightgcn
   - cube: ranked
+  - method: null # bayes or pere; null is the model's default
   - wandb: disabled
   - _self_
 
 model: null # a model's folder. With neither this nor dataset=, the model trained last
-method: null # bayes or pere; null is the model's default
 seed: 0

@@ -47,6 +47,7 @@ class Authors(Protocol):
     liked: Count = 200
     targets: Count = 80
     kappa: NonNegative | None = None  # None takes `published_kappa`
+    asked_leave: bool = False  # whether asked items leave the list and the targets
 
     name = "authors"
 
@@ -63,7 +64,7 @@ class Authors(Protocol):
 
     def arrange(self, keys: np.ndarray, likes: csr_array, opinions: csr_array, seed: int) -> Panel:
         nothing = csr_array(likes.shape, dtype=np.int8)
-        return Panel(self._flipped(keys, opinions, seed), likes, nothing, asked_leave=False)
+        return Panel(self._flipped(keys, opinions, seed), likes, nothing, self.asked_leave)
 
 
 def published_kappa(dataset: str, embeddings: str) -> float:

@@ -37,16 +37,21 @@ def report(arguments: argparse.Namespace) -> None:
     from pere.reporting.comparison import Comparison
     from pere.reporting.document import chapters, quality_table
     from pere.reporting.formats import APART, all_methods, render, save_report
+    from pere.reporting.groups import group_chapter
     from pere.reporting.sections import find_runs, sections
 
-    found = sections(find_runs(arguments.folders))
+    runs = find_runs(arguments.folders)
+    of_groups = [group_chapter(run) for run in runs if "groups" in run.summary]
+    found = sections(run for run in runs if "groups" not in run.summary)
     comparisons = [Comparison(section, arguments.metrics, arguments.reference) for section in found]
     if arguments.reference and not any(comparison.reference for comparison in comparisons):
         labels = sorted({entry.label for comparison in comparisons for entry in comparison.asking})
         raise SettingError(f"--reference {arguments.reference} is none of the methods: {', '.join(labels)}")
 
     out = arguments.out or arguments.folders[0] / "report"
-    save_report(out, render(chapters(comparisons), comparisons))
+    save_report(out, render(chapters(comparisons) + of_groups, comparisons))
+    for chapter in of_groups:
+        print_table(chapter.title, next(iter(chapter.tables.values())))
     for comparison in comparisons:
         print_table(comparison.section.title, quality_table(comparison))
         print(*comparison.section.notes, *comparison.tests[1], "", sep="\n")
@@ -56,7 +61,8 @@ def report(arguments: argparse.Namespace) -> None:
     tracking = Tracking(
         arguments.wandb, arguments.project, arguments.entity, arguments.folders[0].resolve().name
     )
-    log_table(tracking, "comparison", all_methods(comparisons))
+    if comparisons:
+        log_table(tracking, "comparison", all_methods(comparisons))
 
 
 if __name__ == "__main__":

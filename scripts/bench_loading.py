@@ -50,7 +50,7 @@ def main() -> None:
         os.environ["PERE_DATA"] = scratch
         for name, (rows, *_) in SIZES.items():
             write_synthetic(name, Path(scratch, name))
-            print_row(name, rows // 10**6, *measure_command("scripts.bench_loading", name))
+            print_row(name, rows // 10**6, *measure_command("-m", "scripts.bench_loading", name))
 
 
 if __name__ == "__main__":

@@ -22,14 +22,16 @@ def main(dataset: str, *words: str) -> None:
     methods = [name for word in words if word not in overrides for name in word[len("method=") :].split(",")]
     with tempfile.TemporaryDirectory() as scratch:
         out = Path("outputs/bench", "-".join([dataset, *overrides]).replace("=", "-"))
-        measure_command("pere.evaluate", f"dataset={dataset}", "method=none", *overrides, f"out='{out}/none'")
+        measure_command(
+            "-m", "pere.evaluate", f"dataset={dataset}", "method=none", *overrides, f"out='{out}/none'"
+        )
         Path(scratch, "models").symlink_to(home_folder() / "models")
         os.environ["PERE_HOME"] = scratch
         print_row("method", "NDCG@10", "±", "fit s", "interviews s", "command s", "peak GB")
         total = 0.0
         for method in methods or METHODS:
             arguments = [f"dataset={dataset}", f"method={method}", *overrides, f"out='{out / method}'"]
-            seconds, gigabytes = measure_command("pere.evaluate", *arguments)
+            seconds, gigabytes = measure_command("-m", "pere.evaluate", *arguments)
             summary = json.loads((out / method / "summary.json").read_text())
             quality = (f"{summary[part]['ndcg@10']:.3f}" for part in ("metrics", "intervals"))
             print_row(

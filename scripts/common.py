@@ -1,11 +1,10 @@
 """What the benchmarks share. Run them from the repository's root: python -m scripts.<name>"""
 
-import os
 import subprocess
 import sys
-import time
 from collections.abc import Iterable
 from contextlib import nullcontext
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -14,28 +13,41 @@ from pere.data.dataset import Dataset
 from pere.embeddings.cube import CubeMap
 from pere.eval.protocol import Protocol
 from pere.store.folders import home_folder
-from pere.store.models import obtain_model
+from pere.store.model_folder import MANIFEST
+from pere.store.models import obtain_model, open_model
 from pere.study import Study
 from pere.training import Recipe
 
 CPU = torch.device("cpu")
+# A process starts with its parent's peak memory on record, so a small one stands between.
+_METER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run([sys.executable, *sys.argv[1:]], check=True, stdout=subprocess.DEVNULL)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def model_folder(source: str, cube: CubeMap | None = None) -> Path:
+    """`source` if it is a folder, or else that data set's default model, which is trained if need be."""
+    if Path(source, MANIFEST).exists():
+        return Path(source)
+    recipe = Recipe(Dataset(source), cube=cube or CubeMap())
+    return obtain_model(recipe, CPU, lambda: nullcontext(lambda check: None))[0]
 
 
 def study(dataset: str, protocol: Protocol, cube: CubeMap | None = None, seed: int = 0) -> Study:
-    """A study on the data set's default LightGCN model, which is trained if need be."""
-    recipe = Recipe(Dataset(dataset), cube=cube or CubeMap())
-    _, model, audience = obtain_model(recipe, CPU, lambda: nullcontext(lambda check: None))
+    _, model, audience = open_model(model_folder(dataset, cube))
     return Study(model, audience, protocol, seed, CPU, home_folder() / "cache")
 
 
 def measure_command(*arguments: str) -> tuple[float, float]:
-    """The wall seconds and peak gigabytes of `python -m ...`."""
-    started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", *arguments], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"Failed: {' '.join(arguments)}")
-    return time.perf_counter() - started, usage.ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
+    """The wall seconds and peak gigabytes of `python ...`."""
+    printed = subprocess.run(
+        [sys.executable, "-c", _METER, *arguments], check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
+    seconds, peak = map(float, printed.split())
+    return seconds, peak / (2**30 if sys.platform == "darwin" else 2**20)
 
 
 def print_row(*cells: Any) -> None:

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pytest
 
+import pere
 from pere.data.formats import read_movielens_csv
 from pere.data.interactions import Interactions
 from pere.eval.real import Real
+from pere.store.model_folder import save_model
 from pere.study import Study
 from tests import support
 
@@ -50,6 +52,19 @@ def planted(data_folder):
 @pytest.fixture(scope="session")
 def trained(planted):
     return support.train(planted)
+
+
+@pytest.fixture(scope="session")
+def served(planted, tmp_path_factory):
+    """The folder of a model with both live methods and with its users."""
+    folder = tmp_path_factory.mktemp("served") / "model"
+    save_model(folder, *support.train(planted, live=["bayes", "pere"]))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def model(served):
+    return pere.load(served)
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,13 @@
 """Small synthetic inputs for the tests."""
 
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import httpx
 import numpy as np
 import torch
 from hydra.utils import get_class
@@ -47,6 +53,43 @@ def train(data, **recipe):
     recipe = Recipe(**({"embeddings": LightGCN(**SMALL_LIGHTGCN), "live": None} | recipe))
     split = recipe.split(data)
     return assemble(split, recipe, embed(split, recipe.embeddings, CPU), CPU)
+
+
+def genre(item):
+    """The planted group of an item."""
+    return int(item.genres[0][-1])
+
+
+def ids(items):
+    return [item.id for item in items]
+
+
+def fan(model, group, rounds=2, **terms):
+    """An interview with someone who likes one planted group and dislikes the next."""
+    interview = model.interview(**terms)
+    words = {group: "like", (group + 1) % GROUPS: "dislike"}
+    for _ in range(rounds):
+        interview.tell({item.id: words.get(genre(item), "skip") for item in interview.ask(8)})
+    return interview
+
+
+@contextmanager
+def serving(*arguments, prefix=""):
+    """The address of `python -m pere.serve`, once it answers."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    address = f"http://127.0.0.1:{port}{prefix}"
+    with subprocess.Popen([sys.executable, "-m", "pere.serve", f"port={port}", *arguments]) as process:
+        try:
+            while process.poll() is None:
+                with suppress(httpx.TransportError):
+                    httpx.get(f"{address}/health", trust_env=False).raise_for_status()
+                    break
+                time.sleep(0.1)
+            assert process.poll() is None
+            yield address
+        finally:
+            process.terminate()
 
 
 def space_of(positions, popularity=None, stretch=False):

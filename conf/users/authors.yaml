@@ -7,3 +7,4 @@ catalogue: 15000
 liked: 200
 targets: 80
 kappa: null # null takes the authors' value: Gowalla 16, Amazon 21, BiVAE 17
+asked_leave: false # whether asked items leave the list and the targets

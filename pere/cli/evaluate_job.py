@@ -2,7 +2,6 @@
 
 import re
 import time
-from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -12,18 +11,22 @@ from omegaconf import DictConfig, OmegaConf
 from pere.cli.launch import in_sweep
 from pere.cli.options import RECIPE_KEYS, EvaluateOptions, Tracking, build, build_target, plain
 from pere.cli.tracking import log_evaluation
-from pere.core.errors import DataError
 
 
 def evaluate_job(hydra_config: DictConfig) -> None:
     config = plain(hydra_config)
-    options = build(EvaluateOptions, config, ignore=(*RECIPE_KEYS, "wandb", "method", "users"))
+    options = build(EvaluateOptions, config, ignore=(*RECIPE_KEYS, "wandb", "method", "users", "groups"))
     tracking = build(Tracking, config["wandb"], "wandb")
     root = Path(HydraConfig.get().sweep.dir if in_sweep() else options.out or "outputs").expanduser()
     if in_sweep():
         tracking = replace(tracking, group=tracking.group or root.resolve().name)
     if options.illustration:
         _illustrate(options.illustration, root)
+        return
+    if "groups" in config:
+        from pere.cli.group_job import group_job
+
+        group_job(config, options, tracking, root)
         return
 
     from pere.cli.choose_model import choose_model
@@ -33,7 +36,7 @@ def evaluate_job(hydra_config: DictConfig) -> None:
     from pere.model import digest
     from pere.store.folders import home_folder
     from pere.store.model_folder import load_audience
-    from pere.store.runs import SUMMARY, check_run_destination, read_summary, save_run
+    from pere.store.runs import check_run_destination, is_finished, save_run
     from pere.study import Study, method_version
 
     method = build_target(Method, config["method"], "method")  # type: ignore[type-abstract]
@@ -52,12 +55,9 @@ def evaluate_job(hydra_config: DictConfig) -> None:
     folder = root
     if in_sweep() or not options.out:
         folder = root / f"{re.sub(r'[^A-Za-z0-9_.-]', '_', run_name)}-{key[:6]}"
-    if in_sweep():
-        with suppress(DataError):
-            if read_summary(folder).get("key") == key:
-                (folder / SUMMARY).touch()  # reports take the most recent of a method's versions
-                print(f"Already finished: {folder}")
-                return
+    if in_sweep() and is_finished(folder, key):
+        print(f"Already finished: {folder}")
+        return
     check_run_destination(folder)
     study.test_users()
     print(f"Model: {model_folder} ({model.description})", flush=True)

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
 from pere.cli.options import RECIPE_KEYS, AskOptions, LiveOptions, ServeOptions, Tracking, build, plain
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def ask_job(hydra_config: DictConfig) -> None:
-    config = plain(hydra_config)
+    config = _with_method_name(plain(hydra_config))
     options = build(AskOptions, config, ignore=(*RECIPE_KEYS, "wandb"))
     saved, out = (Path(path).expanduser() if path else None for path in (options.resume, options.out))
     if out and out.exists():
@@ -35,7 +36,7 @@ def ask_job(hydra_config: DictConfig) -> None:
 
 
 def serve_job(hydra_config: DictConfig) -> None:
-    config = plain(hydra_config)
+    config = _with_method_name(plain(hydra_config))
     origins = config["origins"]
     config["origins"] = [origins] if isinstance(origins, str) else origins or None
     options = build(ServeOptions, config, ignore=(*RECIPE_KEYS, "wandb"))
@@ -50,6 +51,14 @@ def serve_job(hydra_config: DictConfig) -> None:
     prefix = f"/{(options.prefix or '').strip('/')}".rstrip("/")
     site = Site(method, options.questions, options.round_size, options.origins or [], prefix)
     serve(folder, model, site, options.host, options.port, options.workers)
+
+
+def _with_method_name(config: dict[str, Any]) -> dict[str, Any]:
+    """`method` is a config group to Hydra, but a live method's settings are the model's."""
+    for override in HydraConfig.get().overrides.task:
+        if override.lstrip("+").startswith("method."):
+            raise SettingError(f"{override} cannot be set here: the model holds its methods' settings.")
+    return config | {"method": config.get("method", {}).get("name")}
 
 
 def _open(config: dict[str, Any], options: LiveOptions) -> tuple[Path, "Recommender"]:

@@ -61,6 +61,17 @@ def log_evaluation(tracking: Tracking, name: str, config: dict[str, Any], summar
             log(row)
 
 
+def log_groups(tracking: Tracking, name: str, config: dict[str, Any], table: "pd.DataFrame") -> None:
+    """A curve against the list's length for each measure and method."""
+    means = table.drop(columns="group").groupby(["length", "method"]).mean().unstack()
+    with track(tracking, "groups", name, config, "length") as log:
+        for length, row in means.iterrows():
+            log(
+                {"length": length}
+                | {f"{measure}/{method}": value for (measure, method), value in row.items()}
+            )
+
+
 def log_table(tracking: Tracking, name: str, table: "pd.DataFrame") -> None:
     if tracking.mode != "disabled":
         with track(tracking, "report", name, {}, step="_step") as log:

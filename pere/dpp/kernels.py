@@ -6,7 +6,7 @@ from torch.nn.functional import normalize
 
 MOST_FEATURES = 64
 _REFERENCE_RANK = 100
-_LEAST_DIVERSITY = 0.02  # keeps qualities inside the range of double precision
+_LEAST_DIVERSITY = 0.01  # keeps qualities inside the range of double precision
 _LEAST_LOG_QUALITY = -500
 
 
@@ -26,7 +26,7 @@ def standing(scores: Tensor) -> Tensor:
 
 def quality(standings: Tensor, diversity: float) -> Tensor:
     """exp(standing / temperature). At a `diversity` of 1 all items are as good; near 0 only the best is."""
-    sharpness = 4 * (1 - diversity) / max(diversity, _LEAST_DIVERSITY)
+    sharpness = 1.5 * (1 - diversity) / max(diversity, _LEAST_DIVERSITY)
     return (sharpness * standings).clamp_min(_LEAST_LOG_QUALITY).exp()
 
 

@@ -15,7 +15,7 @@ POOL = 300  # a list is chosen among the members' best items, about this many in
 @dataclass
 class Mixing(Settings):
     blend: BlendName = "convex"
-    diversity: Probability = 0.3
+    diversity: Probability = 0.2
     sample: bool = False  # whether the list is drawn at random, and not the likeliest
     seed: Whole = 0
 

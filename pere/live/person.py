@@ -83,18 +83,18 @@ class Person(ABC):
         k, scores = min(k, len(barred) - int(barred.sum())), self.scores()
         if k == 0:
             return []
-        if own == 1 and not diversity and not style.sample:
-            chosen = scores.masked_fill(barred, -torch.inf).topk(k).indices
+        sources = (
+            (own, self.scores),
+            (popular, self.model.popular_scores),
+            (trending, self.model.trending_scores),
+            (recent, self.recent_scores),
+        )
+        rankings, weights = zip(
+            *((ranking(), share) for share, ranking in sources if share > 1e-9), strict=True
+        )
+        if len(rankings) == 1 and not diversity and not style.sample:
+            chosen = rankings[0].masked_fill(barred, -torch.inf).topk(k).indices
         else:
-            sources = (
-                (max(own, 0), self.scores),
-                (popular, self.model.popular_scores),
-                (trending, self.model.trending_scores),
-                (recent, self.recent_scores),
-            )
-            rankings, weights = zip(
-                *((ranking(), weight) for weight, ranking in sources if weight), strict=True
-            )
             chosen = mixed_list(self.model, rankings, weights, barred, seen, k, style)
         return described(self.model, chosen, scores, self._reasons(chosen) if explain else None)
 

@@ -85,26 +85,22 @@ class DelimitedTable(Table):
         for chunk in self._chunks(places, varied):
             if (overflowing := (chunk.iloc[:, self._width :].to_numpy() != b"").any(axis=1)).any():
                 raise self._too_long(chunk.index[overflowing.argmax()] + self.first_row)
-            for place in places:
-                cells = chunk[place]
-                if place in varied:
-                    parts[place].append(pa.array(cells).cast(pa.large_string()))
-                else:
-                    values = pa.array(cells.cat.categories, pa.large_string())
-                    codes = cells.cat.codes.to_numpy().astype("int32")
-                    parts[place].append(pa.DictionaryArray.from_arrays(codes, values, mask=codes < 0))
+            for place in set(places):
+                cells = pa.array(chunk[place]).cast(pa.large_string())
+                parts[place].append(cells if place in varied else cells.dictionary_encode())
         return {place: pa.chunked_array(parts[place] or [[""]]) for place in places}
 
     def _chunks(self, places: Collection[int], varied: Collection[int]) -> Iterator[pd.DataFrame]:
         # Two spare columns show a row that is too long. Of a column that is not wanted, one byte is kept.
         columns = range(self._width + 2)
-        kinds = {place: "category" if place in places else "S1" for place in columns if place not in varied}
+        kinds = {place: object if place in places else "S1" for place in columns if place not in varied}
         with open_text(self._path, self._encoding) as file:
             for _ in range(self.first_row - 1):
                 file.readline()
+            lines, rows = _Lines(file, self.separator), 0
             try:
-                yield from pd.read_csv(
-                    _OneCharacterSeparator(file) if self.separator == MOVIELENS else file,
+                for chunk in pd.read_csv(
+                    lines,
                     sep=_UNIT_SEPARATOR if self.separator == MOVIELENS else self.separator,
                     names=columns,
                     index_col=False,
@@ -115,7 +111,9 @@ class DelimitedTable(Table):
                     skip_blank_lines=False,
                     chunksize=_CELLS_AT_ONCE // len(columns),
                     low_memory=False,
-                )
+                ):
+                    rows += len(chunk)
+                    yield chunk
             except pd.errors.ParserError as error:
                 if line := re.search(r"fields in line (\d+)", str(error)):
                     raise self._too_long(int(line[1]) + self.first_row - 1) from error
@@ -123,6 +121,8 @@ class DelimitedTable(Table):
                     number = int(row[1]) + self.first_row
                     raise DataError(f"row {number} opens a quotation mark that is never closed") from error
                 raise
+        if lines.count > rows:  # right for a review's text, but also what a stray quotation mark does
+            self.layout += f", with {lines.count - rows:,} line breaks inside quotation marks"
 
     def _too_long(self, row: int) -> DataError:
         return DataError(
@@ -131,12 +131,16 @@ class DelimitedTable(Table):
         )
 
 
-class _OneCharacterSeparator(io.TextIOBase):
-    def __init__(self, file: IO[str]) -> None:
-        self._file = file
+class _Lines(io.TextIOBase):
+    """Whole lines for the parser, counted, and with one character in the place of :: if that separates."""
+
+    def __init__(self, file: IO[str], separator: str) -> None:
+        self._file, self._separator, self.count = file, separator, 0
 
     def read(self, size: Any = -1) -> str:
-        return (self._file.read(size) + self._file.readline()).replace(MOVIELENS, _UNIT_SEPARATOR)
+        text = self._file.read(size) + self._file.readline()
+        self.count += text.count("\n") + (text[-1:] not in "\n")
+        return text.replace(MOVIELENS, _UNIT_SEPARATOR) if self._separator == MOVIELENS else text
 
 
 def _split(line: str, separator: str) -> list[str]:

@@ -74,7 +74,9 @@ class _Sheet(Table):
         sheets = {
             name: [
                 [cell_text(cell).strip() for cell in row]
-                for row in book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                for row in book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                    skip_empty_area=False
+                )
             ]
             for name in ([chosen] if chosen else book.sheet_names)
         }

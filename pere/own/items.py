@@ -21,7 +21,7 @@ def read_items(source: Any, settings: OwnData, rated: Collection[str]) -> tuple[
     table = open_table(source, wanted.is_header, settings.encoding)
     names = table.names
     if names is None and table.head[0][0] in rated:  # the first column has proved to be the id
-        names = ["id", "title", "genres"][: 3 if getattr(table, "separator", "") == MOVIELENS else 2]
+        names = ["id", "title", "genres"][: 3 if table.separator == MOVIELENS else 2]
     names = names or table.head[0]
     places = wanted.places(names)
     if len(places) == 1:

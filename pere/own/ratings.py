@@ -89,7 +89,7 @@ class _RatingsTable:
         if repeats := kept.sum() - data.answers.nnz:
             rule = "last" if data.times is None else "latest"
             self._dropped.append(
-                f"Dropped {repeats:,} rows: a user and item again, of which the {rule} counts"
+                f"Dropped {_rows(repeats)}: a user and item again, of which the {rule} counts"
             )
         return replace(data, notes=self._notes(feedback, data))
 
@@ -125,7 +125,7 @@ class _RatingsTable:
     def _drop(self, rows: np.ndarray, reason: str) -> None:
         if len(dropped := np.flatnonzero(rows & self._kept)):
             first = ", ".join(map(str, dropped[:5] + self._table.first_row)) + ", ..." * (len(dropped) > 5)
-            self._dropped.append(f"Dropped {len(dropped):,} rows: {reason} (row {first})")
+            self._dropped.append(f"Dropped {_rows(len(dropped))}: {reason} (row {first})")
             self._kept &= ~rows
 
     def _check_ids(self) -> None:
@@ -174,6 +174,10 @@ class _RatingsTable:
         return self._names[self._places[role]]
 
 
+def _rows(count: int) -> str:
+    return f"{count:,} row{'s' * (int(count) != 1)}"
+
+
 def _column_names(table: Table, settings: OwnData) -> list[str]:
     width = max(max((place + 1 for place, cell in enumerate(row) if cell), default=0) for row in table.head)
     if settings.columns:
@@ -182,7 +186,7 @@ def _column_names(table: Table, settings: OwnData) -> list[str]:
         return settings.columns
     if table.names is not None:
         return table.names
-    if getattr(table, "separator", "") == MOVIELENS and width in (3, 4):
+    if table.separator == MOVIELENS and width in (3, 4):
         return ["user", "item", "rating", "time"][:width]
     raise DataError(
         f"no header names a user and an item column; the first row is {str(table.head[0])[:120]}. Without a "

@@ -20,6 +20,7 @@ class Table(ABC):
     layout: str  # the format, in words
     names: list[str] | None  # None where no row was taken for a header
     head: list[list[str]]  # the first rows of data
+    separator = ""  # of delimited text
     first_row = 1  # the number that the user sees beside the first row of data
 
     @abstractmethod

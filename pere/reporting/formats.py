@@ -33,10 +33,14 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
 def render(chapters: Sequence[Chapter], comparisons: Sequence[Comparison]) -> dict[str, str]:
     """The report's files by name."""
     preface = APART if len(comparisons) > 1 else ""
-    return {
+    pages = {
         "report.html": _html(chapters, preface),
         "report.md": _markdown(chapters, preface),
         "report.tex": _latex(chapters),
+    }
+    if not comparisons:
+        return pages
+    return pages | {
         "methods.csv": _csv(all_methods(comparisons)),
         "tests.csv": _csv(
             pd.concat(

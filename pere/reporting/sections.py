@@ -60,7 +60,9 @@ def find_runs(folders: Sequence[Path]) -> list[Run]:
     """Every finished run at or below the folders, oldest first."""
     paths: set[Path] = set()
     for folder in folders:
-        found = [path for path in folder.rglob(SUMMARY) if is_run(path.parent)]
+        found = [
+            path for path in folder.rglob(SUMMARY) if is_run(path.parent) or is_run(path.parent, "groups")
+        ]
         if not found:
             raise DataError(
                 f"There is no finished evaluation in {folder}. Run pere.evaluate with out={folder}."

@@ -1,5 +1,6 @@
 """Writing files so that an interruption leaves the old ones or the new ones, never a mixture."""
 
+import hashlib
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -29,6 +30,11 @@ def write_atomically(path: Path, content: bytes) -> None:
     with staging(path) as folder:
         (folder / "file").write_bytes(content)
         (folder / "file").replace(path)
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def lock(path: Path) -> FileLock:

@@ -21,7 +21,7 @@ from pere.core.errors import ModelError
 from pere.data.interactions import Item
 from pere.embeddings.cube import Cube
 from pere.model import Audience, LiveFit, Model, digest, item_rows
-from pere.store.files import staging
+from pere.store.files import checksum, staging
 
 FORMAT = 1
 MANIFEST = "model.json"
@@ -62,7 +62,10 @@ def save_model(folder: Path, model: Model, audience: Audience | None = None) -> 
             answers=histories.data,
             times=audience.times,
         )
-    names = {part: part.replace(".", f"-{_checksum(content)}.") for part, content in parts.items()}
+    names = {
+        part: part.replace(".", f"-{hashlib.sha256(content).hexdigest()[:16]}.")
+        for part, content in parts.items()
+    }
     manifest = {
         "format": FORMAT,
         "id": model.id,
@@ -100,9 +103,9 @@ def check_destination(folder: Path) -> None:
 
 def load_model(folder: Path) -> Model:
     with _reading(folder) as manifest:
-        items = json.loads(_read_part(folder, manifest, "items.json"))
-        arrays = safetensors.numpy.load(_read_part(folder, manifest, "vectors.safetensors"))
-        learned = safetensors.numpy.load(_read_part(folder, manifest, "methods.safetensors"))
+        items = json.loads(_checked_part(folder, manifest, "items.json").read_bytes())
+        arrays = safetensors.numpy.load_file(_checked_part(folder, manifest, "vectors.safetensors"))
+        learned = safetensors.numpy.load_file(_checked_part(folder, manifest, "methods.safetensors"))
         live = {name: LiveFit(settings, {}) for name, settings in manifest["live"].items()}
         for key, array in learned.items():
             name, _, table = key.partition(".")
@@ -131,8 +134,8 @@ def load_audience(folder: Path, model: Model) -> Audience:
                 f"The model in {folder} was saved without its users, so it has no known or test users. "
                 "Train it with holdout above 0 to evaluate it, or with keep_users=true."
             )
-        user_ids = json.loads(_read_part(folder, manifest, "user-ids.json"))
-        arrays = safetensors.numpy.load(_read_part(folder, manifest, "users.safetensors"))
+        user_ids = json.loads(_checked_part(folder, manifest, "user-ids.json").read_bytes())
+        arrays = safetensors.numpy.load_file(_checked_part(folder, manifest, "users.safetensors"))
         shape = (len(user_ids), len(model.items))
         histories = csr_array((arrays["answers"], arrays["items"], arrays["starts"]), shape=shape)
         return Audience(user_ids, arrays["groups"], histories, arrays["points"], arrays.get("times"))
@@ -159,15 +162,14 @@ def _reading(folder: Path) -> Iterator[dict[str, Any]]:
         ) from error
 
 
-def _read_part(folder: Path, manifest: dict[str, Any], part: str) -> bytes:
+def _checked_part(folder: Path, manifest: dict[str, Any], part: str) -> Path:
     name = manifest["parts"][part]
     match = _PART_NAME.fullmatch(name)
     if not match or not (folder / name).is_file():
         raise ValueError(f"{name} is missing")
-    content = (folder / name).read_bytes()
-    if _checksum(content) != match[2]:
+    if not checksum(folder / name).startswith(match[2]):
         raise ValueError(f"{name} does not match its checksum")
-    return content
+    return folder / name
 
 
 def _pack(**arrays: np.ndarray | None) -> bytes:
@@ -175,7 +177,3 @@ def _pack(**arrays: np.ndarray | None) -> bytes:
         name: np.require(array, requirements="C") for name, array in arrays.items() if array is not None
     }
     return safetensors.numpy.save(present)
-
-
-def _checksum(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]

@@ -1,6 +1,5 @@
 """The models under $PERE_HOME, where each recipe is trained once."""
 
-import hashlib
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
@@ -12,7 +11,7 @@ from pere.embeddings.base import Report
 from pere.model import Audience, Model, digest
 from pere.own.settings import OwnEmbeddings
 from pere.store.cache import TRAINING_CODE, Fit, cached, code_version
-from pere.store.files import lock
+from pere.store.files import checksum, lock
 from pere.store.folders import home_folder
 from pere.store.model_folder import load_audience, load_model, save_model
 from pere.training import Recipe, adopt, assemble, embed
@@ -37,7 +36,7 @@ def obtain_model(
     Models that differ only in the cube or the live methods share their embeddings.
     """
     described = recipe.describe()
-    sources = [list(map(_checksum, recipe.files())), code_version(parts=TRAINING_CODE)]
+    sources = [list(map(checksum, recipe.files())), code_version(parts=TRAINING_CODE)]
     names = "-".join(described[part]["name"] for part in ("dataset", "embeddings", "cube"))
     folder = home_folder() / "models" / f"{names}-{digest([described, sources, code_version()])[:8]}"
     with lock(folder):
@@ -64,8 +63,3 @@ def obtain_model(
         model, audience = assemble(split, recipe, vectors, device)
         save_model(folder, model, audience)
         return folder, model, audience
-
-
-def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

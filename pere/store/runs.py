@@ -1,6 +1,7 @@
 """An evaluation on disk. summary.json is written last, so a folder that has it is complete."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,10 +18,19 @@ SUMMARY = "summary.json"
 
 
 def save_run(folder: Path, summary: dict[str, Any], results: "Results", config: str) -> None:
+    users = results.users.astype({"user": str})
+    save_tables(
+        folder,
+        summary,
+        {"users": users, "rounds": results.rounds, "transcripts": results.transcripts},
+        config,
+    )
+
+
+def save_tables(folder: Path, summary: dict[str, Any], tables: dict[str, pd.DataFrame], config: str) -> None:
     with staging(folder / "run") as staged:
-        results.users.astype({"user": str}).to_parquet(staged / "users.parquet", index=False)
-        results.rounds.to_parquet(staged / "rounds.parquet", index=False)
-        results.transcripts.to_parquet(staged / "transcripts.parquet", index=False)
+        for name, table in tables.items():
+            table.to_parquet(staged / f"{name}.parquet", index=False)
         (staged / "config.yaml").write_text(config, "utf-8")
         (staged / SUMMARY).write_text(json.dumps({"format": FORMAT, **summary}, indent=2, allow_nan=False))
         (folder / SUMMARY).unlink(missing_ok=True)
@@ -28,17 +38,17 @@ def save_run(folder: Path, summary: dict[str, Any], results: "Results", config: 
             path.replace(folder / path.name)
 
 
-def is_run(folder: Path) -> bool:
-    """Other programs write a summary.json too."""
-    return (folder / "rounds.parquet").exists() and not is_staging(folder)
+def is_run(folder: Path, table: str = "rounds") -> bool:
+    """Other programs write a summary.json too. A run of the group experiment has the table `groups`."""
+    return (folder / f"{table}.parquet").exists() and not is_staging(folder)
 
 
-def check_run_destination(folder: Path) -> None:
+def check_run_destination(folder: Path, table: str = "rounds") -> None:
     """A run replaces an earlier run, but no other file that has one of its names."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     if folder.is_file():
         raise DataError(f"{folder} is a file. Name a folder with out=DIR.")
-    if not is_run(folder):
+    if not is_run(folder, table):
         for name in ("config.yaml", "users.parquet", "transcripts.parquet", SUMMARY):
             if (folder / name).exists():
                 raise DataError(f"Will not overwrite {folder / name}. Name another folder with out=DIR.")
@@ -55,10 +65,20 @@ def read_summary(folder: Path) -> dict[str, Any]:
     return summary
 
 
+def is_finished(folder: Path, key: str) -> bool:
+    """Whether a sweep may skip the job with this `key`."""
+    with suppress(DataError):
+        if read_summary(folder).get("key") == key:
+            (folder / SUMMARY).touch()  # reports take the most recent of a method's versions
+            return True
+    return False
+
+
 def read_table(folder: Path, name: str) -> pd.DataFrame:
-    """`users`, `rounds` or `transcripts`."""
+    """`users`, `rounds`, `transcripts` or `groups`."""
     try:
-        return pd.read_parquet(folder / f"{name}.parquet").astype({"user": str})
+        table = pd.read_parquet(folder / f"{name}.parquet")
+        return table if name == "groups" else table.astype({"user": str})
     except (OSError, ValueError, KeyError) as error:
         raise DataError(
             f"{folder / name}.parquet is missing or damaged. Delete the run and repeat it."

@@ -80,6 +80,18 @@ def test_every_recipe_runs_and_reports(command, recipe, monkeypatch, tmp_path_fa
         command("evaluate", f"experiment={recipe}", "out=paper")
         assert Path(f"paper/{config.illustration}.png").stat().st_size > 10_000
         return
+    if "groups" in config:
+        small = ["groups.count=3", "groups.sets=20", "groups.lengths=[3,10]", "out=paper"]
+        printed = command("evaluate", f"experiment={recipe}", *SMALL_MODEL, *small, "wandb=offline")
+        assert "eigenmixture, sampled" in printed
+        assert (
+            printed.count("Results:")
+            == len(list(Path(os.environ["PERE_HOME"]).glob("wandb/offline-*"))) - 1
+            == 2
+        )
+        assert "round-robin" in command("report", "paper")
+        assert Path("paper/report/report.html").read_text().count("<figure>") == 12
+        return
     swept = config.hydra.sweeper.params
     small = [
         "dataset=ml-latest-small",

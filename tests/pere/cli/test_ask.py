@@ -1,0 +1,34 @@
+import csv
+import io
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pere
+
+
+def answer(command, monkeypatch, typed, *arguments):
+    monkeypatch.setattr("sys.stdin", io.StringIO(typed))
+    return command("ask", *arguments)
+
+
+def test_an_interview_in_the_terminal_is_kept_and_resumed(command, monkeypatch, served, model):
+    arguments = [f"model={served}", "questions=6", "resume=me.json"]
+    first, second, third = model.interview().ask(5)[:3]
+    printed = answer(command, monkeypatch, "l\nwhat\nl\nu\nD\n\n/film 119\n1\n", *arguments)
+    live = model.resume(Path("me.json").read_text())
+    assert live.answers == {first.id: "like", second.id: "dislike", third.id: "skip", "119": "like"}
+    assert f"  1. {live.recommend(1)[0].title}  (because you like" in printed
+    assert "5/6" in answer(command, monkeypatch, "s\n" * 9, *arguments)
+    assert len(json.loads(Path("me.json").read_text())["answers"]) == 6
+
+
+def test_titles_stay_text_in_the_terminal_and_the_export(command, monkeypatch, model):
+    items = [replace(item, title=f"=1+{item.id}\x1b[2J[bold]") for item in model.items]
+    pere.Recommender(replace(model.trained, items=items), None).save("hostile")
+    printed = answer(command, monkeypatch, "l\nq\n", "model=hostile", "method=pere", "out=list.csv")
+    assert "[bold]" in printed
+    assert "\x1b" not in printed
+    with Path("list.csv").open(encoding="utf-8-sig") as file:
+        assert [row["title"][:3] for row in csv.DictReader(file)] == ["'=1"] * 10
+    assert "Will not overwrite" in command("ask", "model=hostile", "out=list.csv", fails=True)

@@ -1,0 +1,133 @@
+import json
+
+import httpx
+import pytest
+from fastapi.testclient import TestClient
+
+from pere.web.app import Site, create_app
+from pere.web.schemas import LARGEST_BODY
+from tests.support import fan, ids, serving
+
+JSON = {"Content-Type": "application/json"}
+LIKE = {"item": "1", "answer": "like"}
+
+
+@pytest.fixture(scope="module")
+def client(model):
+    return TestClient(create_app(model))
+
+
+def listed(response):
+    return [item["id"] for item in response.json()["items"]]
+
+
+def answers(interview):
+    return json.loads(interview.to_json())["answers"]
+
+
+def test_unknown_ids_are_ignored_and_reported(client, model):
+    body = {"answers": [{"item": 1, "answer": "like"}, {"item": "gone", "answer": "like"}], "count": 5}
+    reply = client.post(
+        "/v1/recommendations", json=body | {"only": [1, 5, "9", "new"], "exclude": ["9"], "explain": True}
+    ).json()
+    assert (reply["model_id"], reply["ignored"]) == (model.id, ["new", "gone"])
+    assert [(item["title"], item["because"][0]["id"]) for item in reply["items"]] == [("Film 5", "1")]
+    assert listed(client.post("/v1/questions", json={"only": ["new"]})) == []
+
+
+def test_varied_and_group_lists_and_the_gain_match_python(client, model):
+    first, second = fan(model, 0), fan(model, 2)
+    wishes = {"diversity": 0.5, "popular": 0.2, "recent": 0.2, "shown": ["5"], "sample": True, "seed": 4}
+    reply = client.post("/v1/recommendations", json={"answers": answers(first), **wishes})
+    assert listed(reply) == ids(first.recommend(**wishes))
+    members = [{"answers": answers(first), "weight": 2}, {"answers": answers(second)}]
+    reply = client.post("/v1/group-recommendations", json={"members": members, "blend": "eigenmixture"})
+    assert listed(reply) == ids(model.recommend_group([first, second], weights=[2, 1], blend="eigenmixture"))
+    reply = client.post("/v1/questions", json={"answers": answers(first), "expected_gain": True})
+    assert reply.json()["expected_gain"] == first.expected_gain(10)
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "named"),
+    [
+        ("questions", {"answers": [LIKE | {"answer": "love"}]}, "answers.0.answer: Input should be 'like'"),
+        ("questions", {"answers": [{"answer": "like"}]}, "answers.0.item"),
+        ("questions", {"answers": [LIKE | {"item": 1.5}]}, "answers.0.item"),
+        ("questions", {"answers": [LIKE | {"item": "\ud800"}]}, "answers.0.item"),
+        ("questions", {"answers": [LIKE] * 1001}, "at most 1000"),
+        ("questions", {"answers": [LIKE | {"item": n} for n in range(201)], "method": "pere"}, "at most 200"),
+        ("questions", {"count": 101}, "count"),
+        ("questions", {"count": True}, "count"),
+        ("questions", {"cuont": 3}, "cuont"),
+        ("questions", {"method": "dre"}, "method"),
+        ("questions", {"budget": 10**30}, "budget"),
+        ("questions", {"method": "pere", "expected_gain": True}, "Only the method bayes"),
+        ("questions", [], "body"),
+        ("recommendations", {"count": -1}, "count"),
+        ("recommendations", {"count": 110, "diversity": 0.5}, "at most 100"),
+        ("recommendations", {"diversity": float("nan")}, "diversity"),
+        ("recommendations", {"exclude": [0] * 200_001}, "at most 200000"),
+        ("group-recommendations", {"members": []}, "members"),
+        ("group-recommendations", {"members": [{}] * 21}, "at most 20"),
+        ("group-recommendations", {"members": [{"weight": -1}]}, "members.0.weight"),
+        ("group-recommendations", {"members": [{"weight": 0}]}, "not all 0"),
+        ("group-recommendations", {"members": [{}], "only": ["1"]}, "only 1 of the 120"),
+    ],
+)
+def test_a_bad_request_gets_a_4xx_that_names_the_cause(client, path, body, named):
+    response = client.post(f"/v1/{path}", content=json.dumps(body), headers=JSON)
+    assert response.status_code == 422
+    assert named in response.json()["detail"]
+
+
+def test_bodies_that_are_not_json_or_too_large_are_refused(client):
+    def post(content, headers=JSON):
+        response = client.post("/v1/questions", content=content, headers=headers)
+        return response.status_code, response.json()["detail"]
+
+    assert "not valid JSON" in post("{")[1]
+    assert "Content-Type" in post("{}", {"Content-Type": "text/plain"})[1]
+    assert post(b"\xff\xfe\xfd")[0] == post("[" * 100_000)[0] == 400
+    too_large = (413, "The body must be at most 8 MiB")
+    assert post("{}", JSON | {"Content-Length": str(LARGEST_BODY + 1)}) == too_large
+    assert post(iter([b" " * LARGEST_BODY, b"{}"])) == too_large
+    assert client.get("/v1/search", params={"q": "a" * 201}).status_code == 422
+
+
+def test_only_allowed_origins_may_call_or_embed(client, model):
+    allowing = TestClient(create_app(model, Site(origins=["https://shop.example"])))
+
+    def allowed(client, origin):
+        headers = {
+            "Origin": origin,
+            "Access-Control-Request-Method": "POST",
+            "Access-Control-Request-Headers": "content-type",
+        }
+        return client.options("/v1/questions", headers=headers).headers.get("access-control-allow-origin")
+
+    assert allowed(allowing, "https://shop.example") == "https://shop.example"
+    assert allowed(allowing, "https://other.example") is allowed(client, "https://shop.example") is None
+    assert client.get("/").headers["content-security-policy"].endswith("frame-ancestors 'self'")
+
+
+def test_the_command_serves_under_a_prefix_with_several_workers(served, model):
+    with serving(f"model={served}", "prefix=welcome/new/", "workers=2", prefix="/welcome/new") as address:
+        client = httpx.Client(base_url=address, trust_env=False)
+        assert client.get("health").json() == {"status": "ok", "model_id": model.id}
+        assert listed(client.post("v1/questions", json={})) == ids(model.interview().ask(10))
+        assert listed(client.get("v1/search", params={"q": "film 11", "count": 1})) == ["11"]
+        assert "/welcome/new/v1/recommendations" in client.get("openapi.json").json()["paths"]
+        assert "<title>" in client.get(address, follow_redirects=True).text
+
+
+@pytest.mark.parametrize(
+    ("argument", "named"),
+    [
+        ("host=0.0.0.0", "model=DIR"),
+        ("port=99999", "port must be"),
+        ("origins=['*']", "https://shop.example"),
+        ("prefix=/{x}", "prefix must be"),
+    ],
+)
+def test_unsafe_settings_are_refused_before_anything_listens(command, argument, named):
+    assert named in command("serve", argument, fails=True)
