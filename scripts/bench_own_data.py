@@ -14,7 +14,7 @@ _ROWS_AT_ONCE = 1_000_000
 READERS = {
     "pere": "from pere.own.settings import OwnData; OwnData(path={!r}).load()",
     "pandas": "import pandas; pandas.read_csv({!r}, dtype=dict(user_id=str, item_id=str))",
-    "polars": "import polars as p; p.read_csv({!r}, schema_overrides=[p.String, p.String])",
+    "polars": "import polars; polars.read_csv({!r}, infer_schema=False)",
 }
 
 

@@ -4,6 +4,5 @@ members: 5
 sets: 1000 # drawn for each group, blend and length
 lengths: [3, 5, 10, 20]
 scores: neighbours # from members' visible ratings; or interviews, from their answers to bayes
-diversity: 0.2 # of the likeliest lists, which are chosen from a pool
-sampled_diversity: 0.1 # of the draws, which are from the whole catalogue
+diversity: 0.1
 among: test # or validation, for tuning

@@ -94,7 +94,7 @@ def _above_zero(times: np.ndarray | None) -> np.ndarray | None:
 def _latest_rows(cells: np.ndarray, times: np.ndarray | None) -> np.ndarray:
     """One row for each distinct cell, in the cells' order."""
     order = cells.argsort()
-    ends = np.append(np.diff(cells[order]) != 0, True)
+    ends = np.append(np.diff(np.sort(cells)) != 0, True)  # sorting again is faster than gathering
     # Only the few rows that share a cell need the slow sort by three keys.
     shared = np.flatnonzero(~(ends & np.roll(ends, 1)))
     rows = order[shared]

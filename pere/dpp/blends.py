@@ -33,20 +33,26 @@ class Blend:
         self._quality = quality / torch.where(traces > 0, traces, 1)[:, None]
 
     def sample(self, count: int, dice: Dice) -> Tensor:
-        """[S, count] exact draws. Where rank runs out, the rest come one by one from the convex kernel."""
+        """[S, count] exact draws. Where rank runs out, the rest are drawn one by one."""
         self._check(count)
         draws = dice.roll("members", count if self._name == "eigenmixture" else 1).expand(-1, count)
-        sets = sample_sized(self._spectra, self._sizes(draws), count, dice)
-        short = (sets[:, -1] == VACANT).nonzero()[:, 0]
-        for piece in pieces(len(short), count * len(self._features), sets.device):
-            rest = dice[short[piece]].roll("rest", count)
-            sets[short[piece]] = complete(*self._convex, sets[short[piece]], rest.T.__getitem__)
+        sizes = self._sizes(draws)
+        sets = sample_sized(self._spectra, sizes, count, dice)
+        is_short = sets[:, -1] == VACANT
+        # A mixture's set stays with its member, and any other is completed from the convex kernel.
+        members = sizes.argmax(0) if self._name == "mixture" else torch.zeros_like(sizes[0])
+        for member in members[is_short].unique():
+            short = (is_short & (members == member)).nonzero()[:, 0]
+            kernel = self._stacked(sizes[:, short[0]] / count) if self._name == "mixture" else self._convex
+            for piece in pieces(len(short), count * len(self._features), sets.device):
+                rest = dice[short[piece]].roll("rest", count)
+                sets[short[piece]] = complete(*kernel, sets[short[piece]], rest.T.__getitem__)
         return sets
 
     def best(self, count: int, dice: Dice) -> Tensor:
         """[count] a likeliest set, found greedily. The dice decide only which members have a say."""
         self._check(count)
-        if self._name == "convex":
+        if self._name == "convex" or len(self._weights) == 1:
             return greedy(*self._convex, count)
         draw = dice[:1].roll("members", 1)
         if self._name == "mixture":

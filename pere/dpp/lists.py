@@ -14,8 +14,8 @@ POOL = 300  # a list is chosen among the members' best items, about this many in
 
 @dataclass
 class Mixing(Settings):
-    blend: BlendName = "convex"
-    diversity: Probability = 0.2
+    blend: BlendName = "eigenmixture"
+    diversity: Probability = 0.1
     sample: bool = False  # whether the list is drawn at random, and not the likeliest
     seed: Whole = 0
 

@@ -33,8 +33,7 @@ class GroupExperiment(Settings):
     sets: Annotated[int, Rule(lambda n: 1 <= n <= 100_000, "from 1 to 100000")] = 1000
     lengths: list[Length] = field(default_factory=lambda: [3, 5, 10, 20])
     scores: Literal["neighbours", "interviews"] = "neighbours"
-    diversity: Probability = Mixing.diversity  # of the likeliest lists, which are chosen from a pool
-    sampled_diversity: Probability = 0.1  # of the draws, which are from the whole catalogue
+    diversity: Probability = Mixing.diversity
     among: Literal["test", "validation"] = "test"
 
     def run(self, study: Study, questions: int) -> pd.DataFrame:
@@ -80,7 +79,7 @@ class GroupExperiment(Settings):
             raise SettingError(f"groups.lengths holds {length}, but a group has {len(features)} items left")
         dice = Dice(seed, torch.arange(self.sets, device=features.device) + number * self.sets)
         for name in BLENDS:
-            blend = Blend(name, features, quality(standings, self.sampled_diversity), weights)
+            blend = Blend(name, features, quality(standings, self.diversity), weights)
             yield f"{name}, sampled", blend.sample(length, dice)
             mixing = Mixing(name, self.diversity, seed=(seed + number) % 2**32)
             yield (

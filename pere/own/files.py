@@ -1,5 +1,6 @@
 """Opening a file or a data frame as a table."""
 
+import csv
 import json
 import os
 import zlib
@@ -14,8 +15,9 @@ import pyarrow.parquet
 from python_calamine import CalamineError, CalamineWorkbook
 
 from pere.core.errors import DataError
-from pere.own.delimited import DelimitedTable, find_encoding, open_text
-from pere.own.table import HEAD_ROWS, ArrowTable, IsHeader, Table, cell_text, from_frame
+from pere.own.delimited import DelimitedTable
+from pere.own.table import HEAD_ROWS, ROWS_ABOVE_HEADER, ArrowTable, IsHeader, Table, cell_text, from_frame
+from pere.own.text_files import find_encoding, open_text
 
 LARGEST_FILE = 20 * 10**9
 _JSON_ROWS_AT_ONCE = 100_000
@@ -30,7 +32,16 @@ def reading(source: Any) -> Iterator[None]:
     except UnicodeError as error:
         cause = f"it is not all in one encoding ({error}). Save it as UTF-8, or set dataset.encoding"
         raise DataError(f"Cannot read {name}: {cause}.") from error
-    except (DataError, OSError, EOFError, ValueError, zlib.error, pa.ArrowException, CalamineError) as error:
+    except (
+        DataError,
+        csv.Error,
+        OSError,
+        EOFError,
+        ValueError,
+        zlib.error,
+        pa.ArrowException,
+        CalamineError,
+    ) as error:
         cause = str(getattr(error, "strerror", None) or error).strip().rstrip(".")
         raise DataError(f"Cannot read {name}: {cause}.") from error
 
@@ -83,7 +94,9 @@ class _Sheet(Table):
         headers = {
             name: number
             for name, rows in sheets.items()
-            for number in islice((number for number, row in enumerate(rows[:30]) if is_header(row)), 1)
+            for number in islice(
+                (number for number, row in enumerate(rows[:ROWS_ABOVE_HEADER]) if is_header(row)), 1
+            )
         }
         if len(headers) > 1:
             raise DataError(f"the sheets {' and '.join(headers)} could each be meant. Set dataset.sheet=NAME")

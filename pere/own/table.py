@@ -14,6 +14,7 @@ from pere.core.errors import DataError
 
 IsHeader = Callable[[Sequence[str]], bool]
 HEAD_ROWS = 1000  # looked at to find the header and to tell what a column holds
+ROWS_ABOVE_HEADER = 30  # at most
 
 
 class Table(ABC):

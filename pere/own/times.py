@@ -18,20 +18,29 @@ _ADVICE = "Give its format, as in dataset.time_format=%d/%m/%Y, or set dataset.t
 
 def read_times(cells: pa.ChunkedArray, rows: np.ndarray, name: str, time_format: str | None) -> np.ndarray:
     """The times of the marked `rows`. NaN where there is none."""
-    if pa.types.is_timestamp(cells.type):
-        return cells.cast(pa.int64()).to_numpy()[rows].astype(float)
-    cells = pc.utf8_trim_whitespace(as_text(cells)).filter(rows)
     if time_format is None:
-        cells = pc.if_else(pc.equal(cells, ""), None, cells)
-        with suppress(pa.ArrowInvalid):
-            return cells.cast(pa.float64()).to_numpy()
-    column = Column.of(cells)
+        for kind in (pa.float64(), pa.timestamp("us"), pa.timestamp("us", "UTC")):
+            with suppress(pa.ArrowInvalid):
+                _cast(
+                    cells.slice(0, 100).combine_chunks(), kind
+                )  # a failing cast is slow, so it is tried small
+                return np.concatenate([_cast(chunk, kind) for chunk in cells.chunks])[rows]
+    column = Column.of(cells.filter(rows))
     texts = pd.Series(column.values.to_pandas())
     texts = texts[~texts.str.casefold().isin(MISSING_WORDS)]
     times = np.full(len(column.values), np.nan)
     if len(texts):
         times[texts.index] = _parse(texts, name, time_format)
     return times[column.codes]
+
+
+def _cast(cells: pa.Array, kind: pa.DataType) -> np.ndarray:
+    if not pa.types.is_timestamp(cells.type):
+        text = pc.utf8_trim_whitespace(as_text(cells))
+        cells = pc.if_else(pc.equal(text, ""), None, text).cast(kind)
+    return (
+        (cells.cast(pa.int64()) if pa.types.is_timestamp(cells.type) else cells).to_numpy(False).astype(float)
+    )
 
 
 def _parse(texts: pd.Series, name: str, time_format: str | None) -> np.ndarray:

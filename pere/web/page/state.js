@@ -10,7 +10,7 @@ const blank = () => ({ people: [newPerson()], current: 0, done: false });
 
 const stored = read();
 export let state = stored?.state ?? blank();
-export const settings = stored?.settings ?? { diversity: 0, groupDiversity: 0.2, modelId: null };
+export const settings = stored?.settings ?? { diversity: 0, groupDiversity: 0.1, modelId: null };
 const earlier = stored?.earlier ?? [];
 
 export const person = () => state.people[state.current];

@@ -43,8 +43,8 @@ function entry(item, detail, ...rest) {
 function cover(item) {
   const initial = [...item.title.replace(/^(the|an?) /i, "")][0] ?? "";
   const node = element("div", { className: "cover", ariaHidden: "true" }, initial.toUpperCase());
-  const letters = [...(item.genres[0] ?? item.title)];
-  node.style.setProperty("--hue", letters.reduce((hue, letter) => (hue * 31 + letter.codePointAt(0)) % 359, 7));
+  const hue = (text) => [...text].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)) % 359, 7);
+  node.style.setProperty("--hue", hue(item.genres[0] ?? item.title) + (hue(item.title) % 70));
   if (item.image) {
     node.append(element("img", { alt: "", src: item.image, onerror: ({ target }) => target.remove() }));
   }

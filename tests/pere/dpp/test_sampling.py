@@ -137,6 +137,12 @@ def test_the_likeliest_convex_set_is_greedy_on_the_summed_kernel():
     assert Blend("convex", features, quality, torch.tensor(WEIGHTS)).best(5, DICE).tolist() == list(expected)
 
 
+def test_a_mixtures_set_stays_with_one_member_past_the_kernels_rank():
+    quality = 1e-30 + (torch.arange(20) % 2 == torch.arange(2)[:, None]).double()
+    sets = Blend("mixture", problem(0, items=20, dim=2)[0], quality, torch.ones(2)).sample(6, DICE[:100])
+    assert set((sets % 2).sum(1).tolist()) == {0, 6}
+
+
 HARD_CASES = {
     "identical members": lambda features, quality: (features, quality[[0, 0, 0]], [1, 1, 1]),
     "a zero weight": lambda features, quality: (features, quality, [0, 1, 0]),

@@ -11,7 +11,7 @@ import pytest
 from pere.core.errors import DataError
 from pere.data.dataset import Dataset
 from pere.data.interactions import Item
-from pere.own import delimited
+from pere.own import delimited, text_files
 from pere.own.ratings import load
 from pere.own.settings import OwnData
 
@@ -120,10 +120,14 @@ def test_numeric_ids_in_a_frame_become_their_digits_or_are_refused():
 
 def test_what_comes_late_in_a_large_file_is_read_and_checked_too(monkeypatch):
     monkeypatch.setattr(delimited, "_BLOCK", 200)
-    monkeypatch.setattr(delimited, "_CELLS_AT_ONCE", 60)
+    monkeypatch.setattr(delimited, "_ARROW_BLOCK", 300)
+    monkeypatch.setattr(text_files, "_BLOCK", 200)
     content = "user,item,rating,time\n" + "".join(f"{n},{n % 7},5,{n}\n" for n in range(100))
     found = cells(read(f"{content}zoë,007,1,\n".encode("cp1252")))
     assert (len(found), found["zoë", "007"]) == (101, -1)
+    assert "Dropped 1 row: without an item (row 52)" in read(content.replace("\n50,", "\nshort\n50,")).notes
+    with pytest.raises(DataError, match="not all in one encoding"):
+        read(f"é,{content}".replace("é,", "é\n").encode() + b"\xe9,a,1,1\n" * 2000)
     for extra in ("4,5,9", "4,5,9,9,9,9"):
         with pytest.raises(DataError, match="row 102 has more than 4 fields"):
             read(f"{content}a,b,{extra}\n")
