@@ -1,158 +1,137 @@
-"""What an evaluation records, as tables."""
+"""An evaluation's results, as tables. Batches wait on disk, so memory does not grow with the interviews."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import tempfile
+import weakref
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
-from torch import Tensor
 
-from pere.core.answers import DISLIKE, LIKE, SKIP
-from pere.core.errors import DataError
-from pere.eval.judge import Judge
+from pere.core.answers import DISLIKE
+from pere.eval.recorder import ANSWER_COUNTS, Batch
 from pere.eval.significance import half_width
 
-ANSWER_COUNTS = {"likes": LIKE, "dislikes": DISLIKE, "skips": SKIP}
 _ANSWER_NAMES = ["dislike", "skip", "like"]  # in the order of their codes
+_KEPT_IN_MEMORY = 1 << 24
 
 
-@dataclass(frozen=True)
 class Results:
-    rounds: pd.DataFrame  # a row for each user, repeat and round
-    transcripts: pd.DataFrame  # a row for each question asked
-    coverage: float  # the share of the catalogue that is in somebody's final top 10
-    left_out: int  # test users who had no target
-    seconds: float
+    """Of the users with the sorted `keys` and their `user_ids`, out of `invited`."""
+
+    def __init__(self, keys: np.ndarray, user_ids: list[str], item_ids: list[str], invited: int) -> None:
+        self.seconds = 0.0
+        self._keys, self._invited = keys, invited
+        self._user_ids, self._item_ids = pd.Index(user_ids), pd.CategoricalDtype(item_ids)
+        self._counts = np.zeros(len(keys), int)  # of interviews
+        self._sums: dict[str, np.ndarray] = {}  # [R, U] each
+        self._recommended = np.zeros(len(item_ids), bool)
+        self._file = tempfile.SpooledTemporaryFile(_KEPT_IN_MEMORY)  # noqa: SIM115
+        self._spans: list[tuple[int, int]] = []
+        weakref.finalize(self, self._file.close)
+
+    def add(self, *contents: bytes) -> None:
+        """Batches that ran at the same time. One without users is empty."""
+        seconds = [0.0]
+        for content in filter(None, contents):
+            batch = Batch.from_bytes(content)
+            seconds.append(batch.seconds.item())
+            if len(places := np.searchsorted(self._keys, batch.users)):
+                self._spans.append((self._file.seek(0, 2), self._file.write(content)))
+                self._counts[places] += 1
+                self._recommended[batch.top[batch.top >= 0]] = True
+                for name, values in batch.rounds.items():
+                    self._sums.setdefault(name, np.zeros((len(values), len(self._keys))))[:, places] += values
+        self.seconds += max(seconds)
+
+    @property
+    def interviews(self) -> int:
+        return int(self._counts.sum())
 
     @cached_property
     def users(self) -> pd.DataFrame:
         """A row for each user: the last round, averaged over repeats."""
-        return self._per_user(self.rounds["round"].max()).reset_index()
+        return pd.DataFrame({"user": self._named(self._keys[self._counts > 0]), **self._per_user(-1)})
+
+    @cached_property
+    def rounds(self) -> pd.DataFrame:
+        """A row for each user, repeat and round."""
+        return pd.concat(self.round_tables(), ignore_index=True)
+
+    @cached_property
+    def transcripts(self) -> pd.DataFrame:
+        """A row for each question asked."""
+        return pd.concat(self.transcript_tables(), ignore_index=True)
+
+    def round_tables(self) -> Iterator[pd.DataFrame]:
+        for batch in self._batches():
+            count = len(batch.rounds["questions"])
+            keys = {
+                "user": self._named(np.tile(batch.users, count)),
+                "repeat": batch.repeat.item(),
+                "round": np.arange(count).repeat(len(batch.users)),
+            }
+            yield pd.DataFrame(keys | {name: values.ravel() for name, values in batch.rounds.items()})
+
+    def transcript_tables(self) -> Iterator[pd.DataFrame]:
+        for batch in self._batches():
+            asked = batch.items.shape[1]
+            round_of = np.searchsorted(batch.rounds["questions"][:, 0], np.arange(asked), side="right")
+            columns = {
+                "user": self._named(batch.users).repeat(asked),
+                "repeat": np.int32(batch.repeat.item()),
+                "round": np.tile(round_of.astype(np.int16), len(batch.users)),
+                "item": pd.Categorical.from_codes(batch.items.ravel(), dtype=self._item_ids),
+                "answer": pd.Categorical.from_codes(batch.answers.ravel() - DISLIKE, _ANSWER_NAMES),
+            }
+            yield pd.DataFrame(columns)
 
     def summary(self) -> dict[str, Any]:
-        rounds = [self._round_summary(number) for number in range(self.rounds["round"].max() + 1)]
+        rounds = [self._round_summary(number) for number in range(len(self._sums["questions"]))]
         last = rounds[-1]
         return {
             "users": len(self.users),
-            "interviews": int((self.rounds["round"] == 0).sum()),
-            "left_out": self.left_out,
+            "interviews": self.interviews,
+            "left_out": self._invited - len(self.users),  # who had no target
             "questions": last["questions"],
             "seconds": self.seconds,
             "metrics": last["metrics"],
             "intervals": last["intervals"],
             "no_questions": rounds[0]["metrics"],
             "answers": last["answers"],
-            "coverage": self.coverage,
+            "coverage": float(self._recommended.mean()),  # of the catalogue, by the final top 10s
             "rounds": rounds,
         }
-
-    def _per_user(self, number: int) -> pd.DataFrame:
-        rows = self.rounds[self.rounds["round"] == number].drop(columns=["repeat", "round"])
-        return rows.groupby("user", observed=True).mean().astype(float)
 
     def _round_summary(self, number: int) -> dict[str, Any]:
         users = self._per_user(number)
         metrics = [name for name in users if "@" in name]
 
-        def means(names: Sequence[str]) -> dict[str, float | None]:
+        def means(names: list[str]) -> dict[str, float | None]:
             return {name: _finite(users[name].mean()) for name in names if name in users}
 
         return {
             "questions": int(users["questions"].max()),
             "metrics": means(metrics),
-            "intervals": {name: _finite(half_width(users[name].to_numpy())) for name in metrics},
+            "intervals": {name: _finite(half_width(users[name])) for name in metrics},
             "answers": means(list(ANSWER_COUNTS)),
             **means(["radius", "distance"]),
         }
 
+    def _per_user(self, number: int) -> dict[str, np.ndarray]:
+        met = self._counts > 0
+        return {name: sums[number, met] / self._counts[met] for name, sums in self._sums.items()}
 
-@dataclass
-class _Batch:
-    users: np.ndarray
-    repeat: int
-    rounds: list[dict[str, np.ndarray]] = field(default_factory=list)
-    items: np.ndarray = field(default_factory=lambda: np.empty(0))
-    answers: np.ndarray = field(default_factory=lambda: np.empty(0))
-    top: np.ndarray = field(default_factory=lambda: np.empty(0))
+    def _batches(self) -> Iterator[Batch]:
+        for start, size in self._spans:
+            self._file.seek(start)
+            yield Batch.from_bytes(self._file.read(size))
 
-    def scored(self) -> "_Batch":
-        """Without the users who were asked about all their targets, so every round has the same users."""
-        kept = ~np.isnan(self.rounds[-1]["ndcg@10"])
-        rounds = [{name: values[kept] for name, values in columns.items()} for columns in self.rounds]
-        return _Batch(
-            self.users[kept], self.repeat, rounds, self.items[kept], self.answers[kept], self.top[kept]
-        )
-
-
-class Recorder:
-    """Collects batches of interviews round by round."""
-
-    def __init__(self, cutoffs: Sequence[int], authors: bool) -> None:
-        self.cutoffs, self._authors = cutoffs, authors
-        self._batches: list[_Batch] = []
-
-    def begin(self, users: Tensor, repeat: int, points: Tensor, judge: Judge) -> None:
-        self._batches.append(_Batch(users.cpu().numpy(), repeat))
-        self._points, self._judge = points, judge
-
-    def add_round(self, items: Tensor, answers: Tensor, belief: dict[str, Tensor], lists: Tensor) -> None:
-        """A belief's `radius` and `centre` are recorded where the method has them."""
-        columns = {name: (answers == code).sum(1).int() for name, code in ANSWER_COUNTS.items()}
-        columns = {"questions": sum(columns.values(), torch.tensor(0).int()), **columns}
-        if "radius" in belief:
-            columns["radius"] = belief["radius"]
-        if "centre" in belief:
-            columns["distance"] = (belief["centre"] - self._points).norm(dim=1)
-        metrics = self._judge.metrics(lists, items, self.cutoffs, self._authors)
-        columns |= {name: values.float() for name, values in metrics.items()}
-        batch = self._batches[-1]
-        batch.rounds.append({name: values.cpu().numpy() for name, values in columns.items()})
-        batch.items, batch.answers = items.int().cpu().numpy(), answers.cpu().numpy()
-        batch.top = lists[:, :10].int().cpu().numpy()
-
-    def results(self, user_ids: list[str], item_ids: list[str], invited: int, seconds: float) -> Results:
-        batches = [scored for batch in self._batches if len((scored := batch.scored()).users)]
-        if not batches:
-            raise DataError(
-                "No test user is left with a target. Check users.hide, questions and dataset.like_from."
-            )
-        interviewed = np.unique(np.concatenate([batch.users for batch in batches]))
-        # Only the interviewed users' ids enter the tables.
-        users = pd.CategoricalDtype([user_ids[user] for user in interviewed])
-
-        def named(keys: np.ndarray) -> pd.Categorical:
-            return pd.Categorical.from_codes(np.searchsorted(interviewed, keys), dtype=users)
-
-        items = pd.CategoricalDtype(item_ids)
-        rounds, transcripts = [], []
-        for batch in batches:
-            for number, columns in enumerate(batch.rounds):
-                rounds.append(
-                    pd.DataFrame(
-                        {"user": named(batch.users), "repeat": batch.repeat, "round": number, **columns}
-                    )
-                )
-            asked_by_round = [columns["questions"][0] for columns in batch.rounds]
-            round_of = np.searchsorted(asked_by_round, np.arange(batch.items.shape[1]), side="right")
-            transcript = {
-                "user": named(batch.users).repeat(batch.items.shape[1]),
-                "repeat": np.int32(batch.repeat),
-                "round": np.tile(round_of.astype(np.int16), len(batch.users)),
-                "item": pd.Categorical.from_codes(batch.items.ravel(), dtype=items),
-                "answer": pd.Categorical.from_codes(batch.answers.ravel() - DISLIKE, _ANSWER_NAMES),
-            }
-            transcripts.append(pd.DataFrame(transcript))
-        recommended = np.unique(np.concatenate([batch.top.ravel() for batch in batches]))
-        return Results(
-            pd.concat(rounds, ignore_index=True),
-            pd.concat(transcripts, ignore_index=True),
-            coverage=int((recommended >= 0).sum()) / len(item_ids),
-            left_out=invited - len(interviewed),
-            seconds=seconds,
-        )
+    def _named(self, keys: np.ndarray) -> pd.Categorical:
+        """Only the interviewed users' ids enter the tables."""
+        met = self._counts > 0
+        return pd.Categorical.from_codes(np.searchsorted(self._keys[met], keys), self._user_ids[met])
 
 
 def _finite(value: float) -> float | None:

@@ -1,15 +1,18 @@
 """Fitting methods to one model and interviewing its test users."""
 
 import inspect
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import torch
 from tqdm.auto import tqdm
 
+from pere.core.batching import users_at_once
 from pere.core.errors import DataError, SettingError
 from pere.core.randomness import derive_seed, uniform
 from pere.data.split import TEST, TRAINING, VALIDATION
@@ -17,7 +20,8 @@ from pere.engine import begin, interview
 from pere.eval.judge import Judge
 from pere.eval.protocol import People, Protocol, World
 from pere.eval.real import Real
-from pere.eval.results import Recorder, Results
+from pere.eval.recorder import Batch, Recorder
+from pere.eval.results import Results
 from pere.eval.simulated import Authors, published_kappa
 from pere.fitting import fit_method, recommend
 from pere.live.methods import bind_live, live_name
@@ -26,10 +30,9 @@ from pere.methods.none import NoQuestions
 from pere.methods.training_users import TrainingUsers
 from pere.model import Audience, Model, digest
 from pere.store.cache import cached, code_version
+from pere.team import Team
 
 CUTOFFS = (1, 5, 10, 30)
-_BATCH_SIZES = {"cpu": 2048}
-_ACCELERATOR_BATCH_SIZE = 32768
 
 
 class Study:
@@ -89,41 +92,53 @@ class Study:
         return people[np.sort(order[: self.protocol.count])]
 
     def evaluate(
-        self, method: Method, cutoffs: Sequence[int] = CUTOFFS, batch_size: int | None = None
+        self,
+        method: Method,
+        cutoffs: Sequence[int] = CUTOFFS,
+        batch_size: int | None = None,
+        team: Team | None = None,
     ) -> Results:
-        """Interview the test users with a fitted method. Round 0 holds the best list with no questions."""
-        people, baseline = self.test_users(), self.fit(NoQuestions(), 0)
-        batch_size = batch_size or _BATCH_SIZES.get(self.device.type, _ACCELERATOR_BATCH_SIZE)
-        recorder = Recorder(sorted({*cutoffs, 10}), authors=isinstance(self.protocol, Authors))
-        seconds = 0.0
-        with tqdm(
-            desc="Interviewing", total=len(people) * self.protocol.repeats, disable=None, leave=False
-        ) as bar:
-            for repeat in range(self.protocol.repeats):
-                for start in range(0, len(people), batch_size):
-                    batch = people[start : start + batch_size]
-                    seconds += self._interview_batch(method, baseline, batch, repeat, recorder)
-                    bar.update(len(batch))
-        invited = len(people) if self.protocol.count else int((self.audience.groups == TEST).sum())
-        item_ids = [item.id for item in self.model.items[: len(self.world.space)]]
-        return recorder.results(self.audience.user_ids, item_ids, invited, seconds)
+        """Interview the test users with a fitted method. Round 0 holds the best list with no questions.
+
+        Each rank of a `team` interviews its share of the batches, and all get the whole results.
+        """
+        people, baseline, team = self.test_users(), self.fit(NoQuestions(), 0), team or Team()
+        batch_size = min(map(int, team.gather(b"%d" % (batch_size or users_at_once(self.device)))))
+        waves = math.ceil(len(people) / (batch_size * team.size))
+        shares = np.array_split(np.arange(len(people)), waves * team.size)[team.rank :: team.size]
+        results = Results(
+            people.keys,
+            [self.audience.user_ids[user] for user in people.keys],
+            [item.id for item in self.model.items[: len(self.world.space)]],
+            invited=len(people) if self.protocol.count else int((self.audience.groups == TEST).sum()),
+        )
+        jobs = list(product(range(self.protocol.repeats), shares))
+        for repeat, share in tqdm(jobs, "Interviewing", disable=None if team.leads else True, leave=False):
+            batch = self._interview_batch(method, baseline, people[share], repeat, sorted({*cutoffs, 10}))
+            results.add(*team.gather(batch.to_bytes() if batch else b""))
+        if results.interviews == 0:
+            raise DataError(
+                "No test user is left with a target. Check users.hide, questions and dataset.like_from."
+            )
+        return results
 
     def _interview_batch(
-        self, method: Method, baseline: Method, people: People, repeat: int, recorder: Recorder
-    ) -> float:
-        """Returns the seconds spent on interviewing and ranking."""
+        self, method: Method, baseline: Method, people: People, repeat: int, cutoffs: list[int]
+    ) -> Batch | None:
+        if len(people) == 0:
+            return None
         seed = derive_seed(self.seed, repeat)
         panel = self.protocol.deal(self.world, people, seed)
         has_target = np.flatnonzero(np.diff(panel.targets.indptr))
         if len(has_target) == 0:
-            return 0
+            return None
         judge = Judge(panel[has_target], self.device)
         users = torch.as_tensor(people.keys[has_target], device=self.device)
         points = torch.as_tensor(people.points[has_target], device=self.device)
-        recorder.begin(users, repeat, points, judge)
+        recorder = Recorder(judge, points, cutoffs, authors=isinstance(self.protocol, Authors))
 
         def record(ranker: Method, state: State) -> None:
-            lists = recommend(ranker, state, judge, max(recorder.cutoffs))
+            lists = recommend(ranker, state, judge, max(cutoffs))
             recorder.add_round(state.items, state.answers, state.belief, lists)
 
         first = begin(method, users, seed)
@@ -133,7 +148,9 @@ class Study:
             record(method, state)
         if not method.rounds():
             record(method, first)
-        return time.perf_counter() - started
+        if self.device.type == "cuda":
+            torch.cuda.synchronize(self.device)
+        return recorder.batch(users, repeat, time.perf_counter() - started)
 
 
 def method_version(method: Method) -> str:

@@ -1,15 +1,16 @@
-"""What `bayes` owes to its questions and to its ranker, its use of dislikes, and a live round's time."""
+"""What `bayes` owes to its questions and to its ranker, its use of dislikes, and its expected gain."""
 
-import statistics
-import time
+import sys
 from dataclasses import dataclass, replace
 
+import pandas as pd
 import torch
 from torch import Tensor
 
 from pere.engine import begin, interview
 from pere.eval.judge import Judge
 from pere.eval.real import Real
+from pere.fitting import recommend
 from pere.methods.base import Method, State, from_list
 from pere.methods.bayes import Bayes
 from pere.methods.ridge import PopularRidge
@@ -24,7 +25,7 @@ class BayesOnPopular(Bayes):
 
 
 def quality(subject: Study, method: Method) -> str:
-    return f"{subject.evaluate(method).summary()['metrics']['ndcg@10']:.3f}"
+    return f"{subject.evaluate(method).summary()['metrics']['ndcg@10']:.4f}"
 
 
 def ablation(subject: Study, budget: int) -> list[str]:
@@ -42,36 +43,34 @@ def ablation(subject: Study, budget: int) -> list[str]:
     ]
 
 
-def round_milliseconds(subject: Study) -> float:
-    """The median time to ask five questions of one user, update and rank."""
-    method = subject.fit(Bayes(), 25)
-    panel = subject.protocol.deal(subject.world, subject.test_users()[:40], 0)
-    times = []
-    for user in range(40):
-        judge = Judge(panel[user : user + 1], CPU)
-        started = time.perf_counter()
-        for state in interview(method, begin(method, torch.arange(1), 0), judge.answer):
-            method.scores(state).topk(10)
-            times.append(time.perf_counter() - started)
-            started = time.perf_counter()
-    return 1000 * statistics.median(times)
+def gains(subject: Study) -> pd.DataFrame:
+    """Over ten rounds of five: what a round was expected to gain and what it did, by fifths."""
+    method, people = subject.fit(Bayes(), 50), subject.test_users()[:2000]
+    judge = Judge(subject.protocol.deal(subject.world, people, 0), CPU)
+    first = begin(method, torch.as_tensor(people.keys), 0)
+    states = [first, *interview(method, first, judge.answer)]
+    lists = torch.stack([recommend(method, state, judge, 10) for state in states])
+    ndcg = torch.stack([judge.metrics(top, first.items, [10])["ndcg@10"] for top in lists])
+    places = torch.stack([state.belief["evidence"].softmax(1) @ method.learned["lists"] for state in states])
+    doubt = method.learned["prior"] @ method.learned["lists"].square().sum(1)
+    columns = {
+        "expected": torch.stack([method.expected_gain(state, 5) for state in states[:-1]]),
+        "doubt removed": places.diff(dim=0).square().sum(2) / doubt,
+        "top 10 replaced": (lists[1:, :, :, None] != lists[:-1, :, None]).all(3).float().mean(2),
+        "NDCG@10 gained": ndcg.diff(dim=0),
+    }
+    table = pd.DataFrame({name: values.flatten() for name, values in columns.items()}).dropna()
+    return table.groupby(pd.qcut(table["expected"].rank(method="first"), 5, labels=False).to_numpy()).mean()
 
 
-def main() -> None:
-    print_row(
-        "25 questions",
-        "popular, ridge",
-        "popular, both",
-        "own, classes",
-        "own, factors",
-        "own, both",
-        "round ms",
-    )
-    for dataset in ("ml-1m", "gowalla"):
+def main(ml_1m: str = "ml-1m", gowalla: str = "gowalla") -> None:
+    print_row("25 questions", "popular, ridge", "popular, both", "own, classes", "own, factors", "own, both")
+    for dataset in (ml_1m, gowalla):
         subject = study(dataset, Real())
-        print_row(dataset, *ablation(subject, 25), round_milliseconds(subject))
+        print_row(dataset, *ablation(subject, 25))
+        print(gains(subject).round(4).to_string(index=False))
 
-    likes_only, with_dislikes = study("ml-1m", Real(dislikes=False)), study("ml-1m", Real())
+    likes_only, with_dislikes = study(ml_1m, Real(dislikes=False)), study(ml_1m, Real())
     likes_only.training = Study(
         likes_only.model,
         replace(likes_only.audience, histories=likes_only.audience.histories.maximum(0)),
@@ -79,11 +78,11 @@ def main() -> None:
     ).training
     likes_only.cache = None
     method = likes_only.fit(Bayes(), 25)
-    print_row(
-        "ML-1M's likes alone: dislikes as skips, as given",
-        *(quality(one, method) for one in (likes_only, with_dislikes)),
-    )
+    for seed in range(3):
+        likes_only.seed = with_dislikes.seed = seed
+        scores = (quality(one, method) for one in (likes_only, with_dislikes))
+        print_row(f"ML-1M's likes alone, seed {seed}: dislikes as skips, as given", *scores)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

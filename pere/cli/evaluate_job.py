@@ -8,7 +8,7 @@ from pathlib import Path
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
-from pere.cli.launch import in_sweep
+from pere.cli.launch import in_sweep, under_torchrun
 from pere.cli.options import RECIPE_KEYS, EvaluateOptions, Tracking, build, build_target, plain
 from pere.cli.tracking import log_evaluation
 
@@ -38,10 +38,12 @@ def evaluate_job(hydra_config: DictConfig) -> None:
     from pere.store.model_folder import load_audience
     from pere.store.runs import check_run_destination, is_finished, save_run
     from pere.study import Study, method_version
+    from pere.team import Team
 
     method = build_target(Method, config["method"], "method")  # type: ignore[type-abstract]
     protocol = build_target(Protocol, config["users"], "users")  # type: ignore[type-abstract]
     name = str(config["method"].get("name") or type(method).__name__)
+    team = Team.join() if under_torchrun() else Team()
     device = options.torch_device()
     cube = "minmax" if protocol.name == "authors" else None
     model_folder, model = choose_model(config, options.model_folder(), device, tracking, cube)
@@ -55,17 +57,25 @@ def evaluate_job(hydra_config: DictConfig) -> None:
     folder = root
     if in_sweep() or not options.out:
         folder = root / f"{re.sub(r'[^A-Za-z0-9_.-]', '_', run_name)}-{key[:6]}"
-    if in_sweep() and is_finished(folder, key):
-        print(f"Already finished: {folder}")
+    say = print if team.leads else lambda *_, **__: None
+    team.check_same("their model, settings or code", key)
+    if any(team.gather(b"finished" * (team.leads and in_sweep() and is_finished(folder, key)))):
+        say(f"Already finished: {folder}")
         return
-    check_run_destination(folder)
+    if team.leads:
+        check_run_destination(folder)
     study.test_users()
-    print(f"Model: {model_folder} ({model.description})", flush=True)
+    say(f"Model: {model_folder} ({model.description})", flush=True)
 
     started = time.perf_counter()
     fitted = study.fit(method, options.questions)
     fit_seconds = time.perf_counter() - started
-    results = study.evaluate(fitted, options.cutoffs, options.batch_size)
+    if team.size > 1:
+        learned = (fitted.learned[part].cpu().numpy() for part in sorted(fitted.learned))
+        team.check_same("what the method learned", digest(repr(fitted), *learned))
+    results = study.evaluate(fitted, options.cutoffs, options.batch_size, team)
+    if not team.leads:
+        return
     settings = asdict(method)
     summary = {
         "method": name,
@@ -77,6 +87,7 @@ def evaluate_job(hydra_config: DictConfig) -> None:
         "settings": settings,
         "tuned": {key: value for key, value in asdict(fitted).items() if value != settings.get(key, value)},
         "device": str(device),
+        "ranks": team.size,
         "fit_seconds": fit_seconds,
         "key": key,
         "code": method_version(method),

@@ -8,7 +8,7 @@ from typing import Any
 from omegaconf import OmegaConf
 
 from pere.cli.choose_model import choose_model
-from pere.cli.launch import in_sweep
+from pere.cli.launch import in_sweep, under_torchrun
 from pere.cli.options import EvaluateOptions, Tracking, build, build_target
 from pere.cli.terminal import print_table
 from pere.cli.tracking import log_groups
@@ -33,6 +33,8 @@ def group_job(config: dict[str, Any], options: EvaluateOptions, tracking: Tracki
         raise SettingError(
             "Groups are scored on hidden likes, so they need users=real with users.hide above 0"
         )
+    if under_torchrun():
+        raise SettingError("The group experiment runs in one process. Start it without torchrun.")
     device = options.torch_device()
     model_folder, model = choose_model(config, options.model_folder(), device, tracking)
     audience = load_audience(model_folder, model)
@@ -58,7 +60,7 @@ def group_job(config: dict[str, Any], options: EvaluateOptions, tracking: Tracki
     table = experiment.run(study, options.questions)
     summary |= {"key": key, "seconds": time.perf_counter() - started}
     resolved = config | model.recipe | {"model": str(model_folder)}
-    save_tables(folder, summary, {"groups": table}, OmegaConf.to_yaml(resolved))
+    save_tables(folder, summary, {"groups": [table]}, OmegaConf.to_yaml(resolved))
     chapter = group_chapter(Run(folder, summary))
     print_table(chapter.title, next(iter(chapter.tables.values())))
     print(f"{summary['seconds']:.0f} s on {device}. Results: {folder}\n", flush=True)

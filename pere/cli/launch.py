@@ -57,6 +57,10 @@ def in_sweep() -> bool:
     return HydraConfig.get().mode == RunMode.MULTIRUN
 
 
+def under_torchrun() -> bool:
+    return int(os.environ.get("WORLD_SIZE", "1")) > 1 and "MASTER_ADDR" in os.environ
+
+
 def _quote_text(argument: str) -> str:
     """Hydra would read `2027_01_02` as a number and stop at an accent, so bare paths and names are quoted."""
     key, equals, text = argument.partition("=")
@@ -82,10 +86,14 @@ def _run_job(job: Callable[[], None]) -> None:
     try:
         job()
     except (PereError, OSError, OmegaConfBaseException) as error:
+        if under_torchrun():  # going on to a sweep's next job would put the ranks out of step
+            sys.exit(f"Rank {os.environ['RANK']}: {printable(str(error))}")
         if in_sweep():
             print(f"Failed: {' '.join(HydraConfig.get().overrides.task)}: {error}", file=sys.stderr)
         raise CompactHydraException("\n".join(map(printable, str(error).splitlines()))) from None
     except Exception:
-        if in_sweep():
+        if in_sweep() or under_torchrun():
             traceback.print_exc()
+        if under_torchrun():
+            sys.exit(f"Rank {os.environ['RANK']} has failed.")
         raise

@@ -1,5 +1,6 @@
 """The commands' own settings. Nothing here imports torch, so a mistake in them is reported at once."""
 
+import os
 import re
 from dataclasses import MISSING, dataclass, fields
 from pathlib import Path
@@ -56,7 +57,8 @@ class ModelOptions(Settings):
         import torch
 
         if self.device == "auto":
-            return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+            gpus, rank = torch.cuda.device_count(), int(os.environ.get("LOCAL_RANK", "0"))  # set by torchrun
+            return torch.device(f"cuda:{rank % gpus}" if gpus else "cpu")
         device = torch.device(self.device)
         if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
             raise SettingError(

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 import torch
@@ -9,12 +10,24 @@ from scipy.sparse import csr_array
 from torch import Tensor
 
 # On a CPU a piece should stay in the cache and below the size at which malloc maps fresh pages.
-_PIECE_CELLS = {"cpu": 1 << 20}
-_ACCELERATOR_PIECE_CELLS = 1 << 27
+_CPU_PIECE_CELLS = 1 << 20
+_CPU_USERS = 2048
+# On a GPU both follow the free memory: room for 32 double-precision pieces, and a mebibyte for each user.
+_GPU_BYTES_PER_CELL, _GPU_BYTES_PER_USER = 256, 1 << 20
 
 
 def piece_cells(device: torch.device) -> int:
-    return _PIECE_CELLS.get(device.type, _ACCELERATOR_PIECE_CELLS)
+    return _free_memory(device) // _GPU_BYTES_PER_CELL if device.type == "cuda" else _CPU_PIECE_CELLS
+
+
+def users_at_once(device: torch.device) -> int:
+    return max(1, _free_memory(device) // _GPU_BYTES_PER_USER) if device.type == "cuda" else _CPU_USERS
+
+
+@cache
+def _free_memory(device: torch.device) -> int:
+    """At first use. Later, torch's own reserve would count as taken."""
+    return torch.cuda.mem_get_info(device)[0]
 
 
 def pieces(rows: int, width: int, device: torch.device, scale: float = 1) -> Iterator[slice]:

@@ -1,11 +1,15 @@
 """An evaluation on disk. summary.json is written last, so a folder that has it is complete."""
 
 import json
+from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 
 from pere.core.errors import DataError
 from pere.store.files import is_staging, staging
@@ -18,19 +22,25 @@ SUMMARY = "summary.json"
 
 
 def save_run(folder: Path, summary: dict[str, Any], results: "Results", config: str) -> None:
-    users = results.users.astype({"user": str})
-    save_tables(
-        folder,
-        summary,
-        {"users": users, "rounds": results.rounds, "transcripts": results.transcripts},
-        config,
-    )
+    tables: dict[str, Iterable[pd.DataFrame]] = {
+        "users": [results.users.astype({"user": str})],
+        "rounds": results.round_tables(),
+        "transcripts": results.transcript_tables(),
+    }
+    save_tables(folder, summary, tables, config)
 
 
-def save_tables(folder: Path, summary: dict[str, Any], tables: dict[str, pd.DataFrame], config: str) -> None:
+def save_tables(
+    folder: Path, summary: dict[str, Any], tables: dict[str, Iterable[pd.DataFrame]], config: str
+) -> None:
+    """Each table comes in parts, which are written one at a time."""
     with staging(folder / "run") as staged:
-        for name, table in tables.items():
-            table.to_parquet(staged / f"{name}.parquet", index=False)
+        for name, frames in tables.items():
+            parts = (pa.Table.from_pandas(frame, preserve_index=False) for frame in frames)
+            first = next(parts)
+            with pyarrow.parquet.ParquetWriter(staged / f"{name}.parquet", first.schema) as writer:
+                for part in chain([first], parts):
+                    writer.write_table(part)
         (staged / "config.yaml").write_text(config, "utf-8")
         (staged / SUMMARY).write_text(json.dumps({"format": FORMAT, **summary}, indent=2, allow_nan=False))
         (folder / SUMMARY).unlink(missing_ok=True)
