@@ -19,5 +19,6 @@ image_column: null
 time_format: null # such as %d/%m/%Y; numbers and ISO dates need none
 encoding: null # UTF-8, UTF-16 and Windows-1252 need none
 sheet: null # where a workbook has several that would fit
+items_sheet: null
 min_ratings: 1
 min_item_ratings: 1

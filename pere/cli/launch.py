@@ -21,7 +21,7 @@ from pere.core.errors import PereError
 from pere.core.text import printable
 
 _TEXT_KEYS = re.compile(
-    r"model|out|resume|host|prefix|(dataset|embeddings)\.(path|items|sheet|time_format|encoding|\w+_column)"
+    r"model|out|resume|host|prefix|(dataset|embeddings)\.(path|items|(items_)?sheet|time_format|encoding|\w+_column)"
 )
 
 OmegaConf.register_new_resolver(

@@ -11,7 +11,7 @@ ABSENT = "none"  # as a column's name: do not look for one
 _USERS = "user customer member account visitor client reviewer shopper player listener reader profile person"
 _ITEMS = (
     "item movie product book film song track article game video anime business artist recipe show content "
-    "course app listing venue"
+    "course app listing venue album episode podcast restaurant hotel place job post"
 )
 RATING_NAMES = (
     "rating ratings stars star starrating overall bookrating userrating reviewscore score rate grade vote "
@@ -41,10 +41,14 @@ _USUAL = {
         "event eventtype eventname action actiontype behavior behaviortype interaction interactiontype",
     ),
     "time": tuple(
-        "timestamp time datetime ts eventtime eventtimestamp unixreviewtime ratedat updatedat createdat "  # noqa: SIM905
-        "date orderdate invoicedate purchasedate".split()
+        "timestamp datetime ts eventtime eventtimestamp unixreviewtime ratedat updatedat createdat "  # noqa: SIM905
+        "date time orderdate invoicedate purchasedate".split()
     ),
-    "title": ("title", "movietitle booktitle producttitle itemtitle productname itemname", "name"),
+    "title": (
+        "title",
+        "movietitle booktitle producttitle itemtitle productname itemname displayname",
+        "name",
+    ),
     "genres": ("genres", "genre", "categories", "category", "class", "tags"),
     "image": (
         "image imageurl imageaddress",
@@ -59,6 +63,13 @@ def plain_name(name: str) -> str:
     return re.sub(r":(token|float)(_seq)?\s*$|[\W_]", "", name.casefold())
 
 
+def account(names: Sequence[str], places: dict[str, int]) -> str:
+    """Which columns were used for what, and which were not."""
+    used = ", ".join(f"{role} = {names[place]}" for role, place in places.items())
+    unused = ", ".join(name for place, name in enumerate(names) if name and place not in places.values())
+    return f"{used}; not used: {unused}" if unused else used
+
+
 @dataclass(frozen=True)
 class Wanted:
     """The roles to find in a table, each with the name that the user gave its column, if any."""
@@ -68,6 +79,10 @@ class Wanted:
 
     def is_header(self, row: Sequence[str]) -> bool:
         return all(self._candidates(role, row) for role in self.required)
+
+    def every_candidate(self, role: str, names: Sequence[str]) -> list[int]:
+        usual = " ".join(_USUAL[role]).split()
+        return [place for place, name in enumerate(names) if plain_name(name) in usual]
 
     def places(self, names: Sequence[str], setting: str = "dataset.{}_column") -> dict[str, int]:
         """Where each role's column is. `setting` is the pattern of the key that names one."""

@@ -78,8 +78,8 @@ class DelimitedTable(Table):
         rows = len(table) + len(uneven) - 1
         if uneven.pop(rows, None) != _LAST_LINE:
             raise DataError(f"row {rows + self.first_row} opens a quotation mark that is never closed")
-        if self._lines > rows:  # right for a review's text, but also what a stray quotation mark does
-            self.layout += f", with {self._lines - rows:,} line breaks inside quotation marks"
+        if self._lines > rows:
+            self._check_no_row_was_swallowed()
         table = self._with_uneven_rows(table, uneven) if uneven else table
         for place in spare:
             if (filled := ~Column.of(table[str(place)]).equals("")).any():
@@ -100,6 +100,15 @@ class DelimitedTable(Table):
         is_uneven[list(uneven)] = True
         sources = np.where(is_uneven, len(table) + is_uneven.cumsum(), (~is_uneven).cumsum()) - 1
         return pa.concat_tables([table, pa.table(cells, table.schema)]).take(sources)
+
+    def _check_no_row_was_swallowed(self) -> None:
+        """A review may have line breaks. But where its lines have a row's fields, a quote is stray."""
+        lines = (line for block in self._blocks() for line in io.StringIO(block.decode()))
+        for number, row in enumerate(csv.reader(lines, delimiter=self._delimiter), self.first_row):
+            for later in (cell.split("\n")[1:] for cell in row if "\n" in cell):
+                like_rows = sum(_like_a_row(line.split(self._delimiter), self._width) for line in later)
+                if like_rows > len(later) / 2:
+                    raise DataError(f"row {number} opens a quotation mark that takes in the rows after it")
 
     def _blocks(self) -> Iterator[bytes]:
         """The rows of data in UTF-8, without the spaces that people type before a quotation mark."""
@@ -146,6 +155,11 @@ def _split(line: str, separator: str) -> list[str]:
     if separator == MOVIELENS:
         return [cell.strip() for cell in line.split(separator)]
     return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
+
+
+def _like_a_row(fields: list[str], width: int) -> bool:
+    """Prose has a space after its commas."""
+    return len(fields) == width and not any(field.startswith(" ") for field in fields[1:])
 
 
 def _usual(rows: list[list[str]]) -> tuple[int, int]:

@@ -11,14 +11,26 @@ from pere.core.errors import DataError
 from pere.own.columns import COUNT_NAMES, VAGUE_NAMES, plain_name
 from pere.own.table import Column
 
-MISSING_WORDS = ("", "na", "n/a", "#n/a", "nan", "null", "none", "\\n", "-")
-_VIEWS = "view views viewed pageview pv viewitem productview click clicked impression detail"
+MISSING_WORDS = (
+    "",
+    "na",
+    "n/a",
+    "#n/a",
+    "nan",
+    "null",
+    "none",
+    "\\n",
+    "-",
+    "0000-00-00",
+    "0000-00-00 00:00:00",
+)
+_VIEWS = "view views viewed pageview pv viewitem productview click clicked detail"
 _WORDS = {
-    LIKE: "like liked love loved up thumbsup upvote yes y true positive 👍 purchase purchased buy bought "
+    LIKE: "like liked love loved up thumbsup upvote yes y t true positive 👍 purchase purchased buy bought "
     "order ordered transaction checkout cart addtocart addedtocart addcart fav favorite favourite "
     "wishlist addtowishlist save bookmark",
-    DISLIKE: "dislike disliked hate down thumbsdown downvote no n false negative 👎",
-    SKIP: f"skip skipped neutral removefromcart {_VIEWS}",
+    DISLIKE: "dislike disliked hate down thumbsdown downvote no n f false negative 👎",
+    SKIP: f"skip skipped neutral removefromcart impression {_VIEWS}",
 }
 _MEANINGS = {word: code for code, words in _WORDS.items() for word in words.split()}
 _LEAST_SHARE_ABOVE_FIVE = 0.05  # below it, the high values are more likely slips than a scale to 10
@@ -31,18 +43,26 @@ class Reading:
     rule: str
 
 
-def read_events(column: Column, rows: np.ndarray, name: str, events: dict[str, str]) -> Reading:
-    """`rows` marks the rows that count. If the user lists `events`, all must be listed."""
+def read_events(
+    column: Column, rows: np.ndarray, name: str, events: dict[str, str], rates: bool = False
+) -> Reading:
+    """`rows` marks the rows that count. If the user lists `events`, all must be listed.
+
+    One kind of event is a like whatever its name, unless the column is one that `rates`.
+    """
     texts, counts = _tally(column, rows)
     present = [text for text, count in zip(texts, counts, strict=True) if count and not _is_missing(text)]
     known = {_word(event): CODES[answer] for event, answer in events.items()} or _MEANINGS
     meanings = {text: known.get(_word(text)) for text in present}
-    if not events and all(_word(text) in _VIEWS.split() or _is_plain(text, present) for text in present):
-        meanings = dict.fromkeys(present, LIKE)  # with nothing stronger in the log, these are the signal
+    if not events and not any(meanings.values()):  # with nothing stronger in the log, views are the signal
+        signals = [text for text in present if _word(text) in _VIEWS.split()]
+        only_kind = present if len(present) == 1 and meanings[present[0]] is None and not rates else []
+        meanings |= dict.fromkeys(signals or only_kind, LIKE)
     if unknown := [text for text, code in meanings.items() if code is None]:
         raise DataError(
             f"the column {name!r} holds {', '.join(map(repr, unknown[:8]))[:200]}. Say what each value "
             "counts as, as in dataset.events='{view:skip,cart:like,purchase:like,return:dislike}'"
+            + (". If the column is no rating, set dataset.rating_column=none" if rates else "")
         )
     words = {code: answer for answer, code in CODES.items()}
     rule = ", ".join(f"{text} = {words[code or SKIP]}" for text, code in sorted(meanings.items()))
@@ -54,10 +74,11 @@ def read_ratings(
 ) -> Reading:
     """`kind` is ratings, counts or auto. `events` gives single values a meaning of their own."""
     texts, counts = _tally(column, rows)
-    numbers = np.array([number(text) for text in texts])
+    are_counts = kind == "counts" or (kind == "auto" and plain_name(name) in COUNT_NAMES.split())
+    numbers = np.array([number(_ungrouped(text) if are_counts else text) for text in texts])
     used = (counts > 0) & ~np.array([_is_missing(text) for text in texts])
     if used.any() and np.isnan(numbers[used]).all():
-        return read_events(column, rows, name, events)
+        return read_events(column, rows, name, events, rates=True)
     answers = np.full(len(texts), SKIP)
     for value, answer in events.items():
         named = (numbers == number(value)) | [_word(text) == _word(value) for text in texts]
@@ -67,7 +88,7 @@ def read_ratings(
             f"the column {name!r} holds {texts[strays[0]][:40]!r} among its numbers. "
             "Mend it, or give it a meaning with dataset.events='{VALUE:skip}'"
         )
-    if kind == "counts" or (kind == "auto" and plain_name(name) in COUNT_NAMES.split()):
+    if are_counts:
         answers[used] = np.where(numbers[used] >= like_from if like_from else numbers[used] > 0, LIKE, SKIP)
         rule = f"counts; {f'{like_from:g} or more' if like_from else 'any above 0'} is a like"
     elif used.any():
@@ -117,7 +138,7 @@ def _threshold(values: np.ndarray, counts: np.ndarray, name: str, vague: bool) -
 
 
 def _tally(column: Column, rows: np.ndarray) -> tuple[list[str], np.ndarray]:
-    return column.values.to_pylist(), np.bincount(column.codes[rows], minlength=len(column.values))
+    return column.values.to_pylist(), column.count(rows)
 
 
 def _spread(column: Column, texts: list[str], answers: "np.typing.ArrayLike", rule: str) -> Reading:
@@ -125,9 +146,9 @@ def _spread(column: Column, texts: list[str], answers: "np.typing.ArrayLike", ru
     return Reading(np.asarray(answers, np.int8)[column.codes], missing[column.codes], rule)
 
 
-def _is_plain(text: str, present: list[str]) -> bool:
-    """A log of one unknown kind of event says only that something happened."""
-    return len(present) == 1 and _word(text) not in _MEANINGS
+def _ungrouped(text: str) -> str:
+    """As a count, 1,200 and 1.200 are twelve hundred."""
+    return re.sub(r"\D", "", text) if re.fullmatch(r"[1-9]\d{0,2}([,. '\xa0\u202f]\d{3})+", text) else text
 
 
 def _is_missing(text: str) -> bool:

@@ -1,29 +1,45 @@
 """Titles, genres and images from a table of items."""
 
+import os
 import re
-from collections.abc import Collection
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from pere.core.errors import DataError
 from pere.data.interactions import Item
-from pere.own.columns import Wanted
+from pere.own.columns import Wanted, account, plain_name
 from pere.own.delimited import MOVIELENS
-from pere.own.files import open_table
+from pere.own.files import WORKBOOKS, open_table
 from pere.own.settings import OwnData
-from pere.own.table import Column
+from pere.own.table import Column, Table
+
+_NULLS = ("NULL", "\\N")
 
 
-def read_items(source: Any, settings: OwnData, rated: Collection[str]) -> tuple[dict[str, Item], list[str]]:
-    """The listed items by id, and what was understood. `rated` are the ids in the table of ratings."""
+def read_items(
+    source: Any, settings: OwnData, rated: set[str], item_column: str
+) -> tuple[dict[str, Item], list[str]]:
+    """The listed items by id, and what was understood. `rated` are the ids in the ratings' `item_column`."""
     wanted = Wanted({"id": settings.id_column, **settings.description_columns()}, ("id",))
-    table = open_table(source, wanted.is_header, settings.encoding)
+    of_ratings = Wanted(settings.rating_columns(), ("user", "item"))
+    is_workbook = isinstance(source, str | os.PathLike) and Path(source).suffix.lower() in WORKBOOKS
+
+    def is_header(row: Sequence[str]) -> bool:
+        """In a workbook, the sheet of ratings has item ids too."""
+        has_id = wanted.is_header(row) or plain_name(item_column) in map(plain_name, row)
+        return has_id and not (is_workbook and not settings.items_sheet and of_ratings.is_header(row))
+
+    table = open_table(source, is_header, settings.encoding, settings.items_sheet)
     names = table.names
     if names is None and table.head[0][0] in rated:  # the first column has proved to be the id
         names = ["id", "title", "genres"][: 3 if table.separator == MOVIELENS else 2]
     names = names or table.head[0]
-    places = wanted.places(names)
+    id_column = settings.id_column or _id_column(table, names, wanted, rated, item_column)
+    places = replace(wanted, roles=wanted.roles | {"id": id_column}).places(names)
     if len(places) == 1:
         raise DataError(f"none of the columns {names} is a title. Name one with dataset.title_column=NAME")
     cells = table.read(places.values())
@@ -32,12 +48,12 @@ def read_items(source: Any, settings: OwnData, rated: Collection[str]) -> tuple[
     items = describe(columns["id"], columns, rows, names[places["genres"]] if "genres" in places else "")
 
     untitled = set(rated) - items.keys()
+    _check_nothing_was_mangled(untitled, {key: item for key, item in items.items() if key not in rated})
     if len(untitled) == len(rated):
         raise DataError(
             f"none of its ids, such as {next(iter(items), '')[:40]!r}, is among the ratings' items, such as "
             f"{min(rated)!r}. Name its column of ids with dataset.id_column=NAME"
         )
-    _check_nothing_was_mangled(untitled, {key: item for key, item in items.items() if key not in rated})
     if untitled and (broken := columns.get("title", columns["id"]).matches("\n")).any():
         raise DataError(
             f"row {broken.argmax() + table.first_row} opens a quotation mark that it does not close"
@@ -48,17 +64,40 @@ def read_items(source: Any, settings: OwnData, rated: Collection[str]) -> tuple[
         "not listed, so shown by id": len(untitled),
     }
     return items, [
-        f"Items file: {table.layout}; "
-        + ", ".join(f"{role} = {names[place]}" for role, place in places.items()),
+        f"Items file: {table.layout}; {account(names, places)}",
         *(f"Items {reason}: {count:,}" for reason, count in counts.items() if count),
     ]
+
+
+def _id_column(
+    table: Table, names: list[str], wanted: Wanted, rated: set[str], item_column: str
+) -> str | None:
+    """The column named as in the ratings, or else the one that holds most of their items."""
+    places = [place for place, name in enumerate(names) if plain_name(name) == plain_name(item_column)]
+    places = places[:1] or wanted.every_candidate("id", names)
+    if len(places) <= 1:
+        return names[places[0]] if places else None
+    columns = {names[place]: Column.of(cells) for place, cells in table.read(places).items()}
+    matched = {name: len(rated.intersection(column.values.to_pylist())) for name, column in columns.items()}
+    best, *tied = (name for name, count in matched.items() if count == max(matched.values()))
+    for name in tied if matched[best] else ():
+        if not (
+            columns[name].values == columns[best].values
+            and (columns[name].codes == columns[best].codes).all()
+        ):
+            raise DataError(
+                f"the columns {best!r} and {name!r} could each be the id. Set dataset.id_column=NAME"
+            )
+    return best
 
 
 def describe(ids: Column, columns: dict[str, Column], rows: np.ndarray, genres_name: str) -> dict[str, Item]:
     """The items in `rows`, from whichever of the `columns` title, genres and image there are."""
     between = r"\s" if genres_name.endswith(":token_seq") else "[|;,]"
     fields = [
-        columns[role].at(rows) if role in columns else [""] * len(rows)
+        ["" if text in _NULLS else text for text in columns[role].at(rows)]
+        if role in columns
+        else [""] * len(rows)
         for role in ("title", "genres", "image")
     ]
     return {
@@ -68,7 +107,7 @@ def describe(ids: Column, columns: dict[str, Column], rows: np.ndarray, genres_n
 
 
 def _genres(text: str, between: str) -> tuple[str, ...]:
-    names = (name.strip().strip("[]'\"") for name in re.split("[|]" if "|" in text else between, text))
+    names = (name.strip().strip("[]{}'\"") for name in re.split("[|]" if "|" in text else between, text))
     return tuple(name for name in names if name not in ("", "(no genres listed)"))
 
 

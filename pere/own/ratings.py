@@ -8,12 +8,13 @@ import numpy as np
 from pere.core.answers import LIKE, SKIP
 from pere.core.errors import DataError
 from pere.data.interactions import Interactions, Item, Ratings
-from pere.own.columns import Wanted
+from pere.own.columns import Wanted, account, plain_name
 from pere.own.delimited import MOVIELENS
-from pere.own.feedback import Reading, looks_like_feedback, read_events, read_ratings
+from pere.own.feedback import Reading
 from pere.own.files import open_table, reading
 from pere.own.items import describe, read_items
 from pere.own.settings import OwnData
+from pere.own.signals import check_none_is_overlooked, suspects, verdicts
 from pere.own.table import Column, Table
 from pere.own.times import read_times
 
@@ -27,12 +28,13 @@ _DAMAGED_IDS = {
 
 def load(source: Any, items: Any, settings: OwnData) -> Interactions:
     """`source` and `items` are paths or data frames, and `items` may be None."""
-    with reading(source):
-        data = _RatingsTable(source, settings, describes_items=items is None).interactions()
+    with reading(source, "ratings"):
+        table = _RatingsTable(source, settings, describes_items=items is None)
+        data, item_column = table.interactions(), table.name("item")
     if items is None:
         return data
-    with reading(items):
-        described, notes = read_items(items, settings, {item.id for item in data.items})
+    with reading(items, "items"):
+        described, notes = read_items(items, settings, {item.id for item in data.items}, item_column)
     titled = [described.get(item.id, item) for item in data.items]
     return replace(data, items=titled, notes=(*data.notes, *notes))
 
@@ -51,9 +53,10 @@ class _RatingsTable:
             }
         if self._places["user"] == self._places["item"]:
             raise DataError("dataset.user_column and dataset.item_column name the same column")
-        self._check_no_feedback_is_overlooked()
+        doubtful = suspects(self._table, self._names, self._places, settings)
         time = [self._places["time"]] if "time" in self._places else []
-        cells = self._table.read(self._places.values(), varied=time)
+        cells = self._table.read([*self._places.values(), *doubtful], varied=time)
+        check_none_is_overlooked({self._names[place]: Column.of(cells[place]) for place in doubtful})
         self._time_cells = cells[time[0]] if time else None
         self._columns = {
             role: Column.of(cells[place]) for role, place in self._places.items() if role != "time"
@@ -63,13 +66,15 @@ class _RatingsTable:
 
     def interactions(self) -> Interactions:
         users, items = self._columns["user"], self._columns["item"]
-        no_user, no_item = users.equals("", "\\N"), items.equals("", "\\N")
+        no_user, no_item = self._without_id("user"), self._without_id("item")
         self._drop(no_user & no_item, "blank")
-        self._drop(users.equals(self._name("user")) & items.equals(self._name("item")), "the header again")
+        self._drop(users.equals(self.name("user")) & items.equals(self.name("item")), "the header again")
         self._drop(no_user, "without a user")
         self._drop(no_item, "without an item")
         self._check_ids()
-        feedback = self._feedback()
+        feedback = verdicts(
+            self._columns, {role: self.name(role) for role in self._places}, self._kept, self._settings
+        )
         self._drop(feedback.missing & (feedback.answers == SKIP), "without a rating or event")
         self._drop(feedback.answers == SKIP, "neither a like nor a dislike")
         kept = self._kept
@@ -80,7 +85,7 @@ class _RatingsTable:
             )
         times = None
         if self._time_cells is not None:
-            times = read_times(self._time_cells, kept, self._name("time"), self._settings.time_format)
+            times = read_times(self._time_cells, kept, self.name("time"), self._settings.time_format)
             self._time_cells = None
         ratings = Ratings(
             users.encoded(kept), items.encoded(kept), feedback.answers[kept], self._items(), times
@@ -93,33 +98,30 @@ class _RatingsTable:
             )
         return replace(data, notes=self._notes(feedback, data))
 
-    def _feedback(self) -> Reading:
-        settings, kept = self._settings, self._kept
-        events = {str(value): answer for value, answer in (settings.events or {}).items()}
-        rated = Reading(np.zeros(len(kept), np.int8), np.ones(len(kept), bool), "")
-        if "rating" in self._columns:
-            like_from = None if settings.like_from == "auto" else settings.like_from
-            column, name = self._columns["rating"], self._name("rating")
-            single = {} if "event" in self._columns else events
-            rated = read_ratings(column, kept, name, settings.feedback, like_from, single)
-            if "event" not in self._columns:
-                return rated
-        elif "event" not in self._columns:
-            return Reading(np.full(len(kept), LIKE, np.int8), ~rated.missing, "every row is a like")
-        # Beside events, a rating decides its row. A count, such as an order's quantity, adds nothing.
-        decided = ~rated.missing & (not rated.rule.startswith("counts"))
-        logged = read_events(self._columns["event"], kept & ~decided, self._name("event"), events)
-        rule = "; ".join(filter(None, [rated.rule if decided.any() else "", logged.rule]))
-        return Reading(np.where(decided, rated.answers, logged.answers), logged.missing & ~decided, rule)
+    def _without_id(self, role: str) -> np.ndarray:
+        """`NULL` and its like are ids, unless far more rows have one of them than any real id."""
+        column = self._columns[role]
+        blank, nulls = column.equals("", "\\N"), column.equals("NULL", "null", "None", "nan", "NaN")
+        is_placeholder = nulls.any() and nulls.sum() > max(20, 3 * column.count(~nulls & ~blank).max())
+        return blank | nulls if is_placeholder else blank
 
     def _items(self) -> dict[str, Item]:
-        """An export may repeat each item's title beside its ratings."""
-        if not self._columns.keys() & {"title", "genres", "image"}:
+        """An export may repeat each item's title beside its ratings.
+
+        A column that varies within an item is something else, such as the customer's name, and is left alone.
+        """
+        roles = self._columns.keys() & self._settings.description_columns().keys()
+        if not roles:
             return {}
-        items = self._columns["item"]
+        items, rows = self._columns["item"], np.flatnonzero(self._kept)
         last = np.full(len(items.values), -1)
-        rows = np.flatnonzero(self._kept)
         np.maximum.at(last, items.codes[rows], rows)
+        earlier = rows[last[items.codes[rows]] != rows]
+        for role in roles:
+            codes = self._columns[role].codes
+            agreeing = (codes[earlier] == codes[last[items.codes[earlier]]]).sum()
+            if not self._settings.description_columns()[role] and agreeing <= 0.9 * len(earlier):
+                del self._columns[role], self._places[role]
         return describe(items, self._columns, last[last >= 0], "")
 
     def _drop(self, rows: np.ndarray, reason: str) -> None:
@@ -137,40 +139,18 @@ class _RatingsTable:
                         f"the {role} {text[:40]!r} in row {rows[0] + self._table.first_row} {cause}"
                     )
 
-    def _check_no_feedback_is_overlooked(self) -> None:
-        """Taking every row for a like would be silently wrong if some column says otherwise."""
-        settings = self._settings
-        if self._places.keys() & {"rating", "event"} or settings.feedback == "rows" or settings.rating_column:
-            return
-        if settings.like_from != "auto" or settings.events or settings.feedback != "auto":
-            raise DataError(
-                f"none of the columns {self._names} is recognisable as a rating or an event. "
-                "Name one with dataset.rating_column=NAME or dataset.event_column=NAME"
-            )
-        for place in self._unused():
-            if looks_like_feedback([row[place] for row in self._table.head if place < len(row)]):
-                raise DataError(
-                    f"the column {self._names[place]!r} may hold ratings or events. If so, set "
-                    "dataset.rating_column=NAME. If every row is a like, set dataset.feedback=rows"
-                )
-
     def _notes(self, feedback: Reading, data: Interactions) -> tuple[str, ...]:
-        unused = ", ".join(filter(None, (self._names[place] for place in self._unused())))
-        used = ", ".join(f"{role} = {self._name(role)}" for role in self._places)
         likes = int((data.answers.data == LIKE).sum())
         return (
             f"Read {len(self._kept):,} rows of {self._table.layout}",
-            f"Columns: {used}" + (f"; not used: {unused}" if unused else ""),
+            f"Columns: {account(self._names, self._places)}",
             f"Feedback: {feedback.rule}",
             *self._dropped,
             f"Kept {likes:,} likes and {data.answers.nnz - likes:,} dislikes, "
             f"by {len(data.user_ids):,} users of {len(data.items):,} items",
         )
 
-    def _unused(self) -> list[int]:
-        return [place for place in range(len(self._names)) if place not in self._places.values()]
-
-    def _name(self, role: str) -> str:
+    def name(self, role: str) -> str:
         return self._names[self._places[role]]
 
 
@@ -186,6 +166,8 @@ def _column_names(table: Table, settings: OwnData) -> list[str]:
         return settings.columns
     if table.names is not None:
         return table.names
+    if any(plain_name(cell) in ("userid", "itemid", "rating") for cell in table.head[0]):
+        return table.head[0]  # a header after all, in which a name will be found missing
     if table.separator == MOVIELENS and width in (3, 4):
         return ["user", "item", "rating", "time"][:width]
     raise DataError(

@@ -35,6 +35,7 @@ class OwnData(Dataset):
     time_format: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+    items_sheet: str | None = None
 
     def __post_init__(self) -> None:
         Settings.__post_init__(self)
@@ -94,6 +95,6 @@ def _file(path: str | None, key: str) -> Path:
         raise SettingError(f"{key} is missing. Name the file with {key}=FILE")
     if not Path(path).is_file():
         raise DataError(
-            f"{key}: {path} {'is a folder, not a file' if Path(path).is_dir() else 'does not exist'}."
+            f"{key}: {path} {'is a folder, not one file' if Path(path).is_dir() else 'does not exist'}."
         )
     return Path(path)

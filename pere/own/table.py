@@ -54,6 +54,10 @@ class Column:
     def equals(self, *texts: str) -> np.ndarray:
         return pc.is_in(self.values, pa.array(texts, self.values.type)).to_numpy(False)[self.codes]
 
+    def count(self, rows: np.ndarray) -> np.ndarray:
+        """How often each of `values` stands in the marked `rows`."""
+        return np.bincount(self.codes[rows], minlength=len(self.values))
+
     def at(self, rows: np.ndarray) -> list[str]:
         return self.values.take(self.codes[rows]).to_pylist()
 
@@ -77,7 +81,7 @@ class ArrowTable(Table):
 
 def from_frame(frame: Any, layout: str = "a table in memory") -> ArrowTable:
     if isinstance(frame, pd.DataFrame):
-        frame = frame.reset_index() if any(frame.index.names) and frame.index.name not in frame else frame
+        frame = frame.reset_index([name for name in frame.index.names if name and name not in frame])
         # Arrow takes neither numbers of 20 digits nor a column of both numbers and text.
         arrays = [
             pa.array(cells.map(cell_text) if _is_mixed(cells) else cells, from_pandas=True)
@@ -88,6 +92,7 @@ def from_frame(frame: Any, layout: str = "a table in memory") -> ArrowTable:
         table = pa.table(frame)
     else:
         raise DataError(f"it is a {type(frame).__name__}, not a path or a pandas, polars or Arrow table")
+    table = table.flatten()
     return ArrowTable(layout, table.slice(0, HEAD_ROWS), table.select)
 
 

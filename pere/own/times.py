@@ -1,18 +1,39 @@
 """A time column as numbers. Only their order is used, so the unit does not matter."""
 
-import warnings
+from collections.abc import Iterator
 from contextlib import suppress
+from datetime import datetime
+from itertools import product
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from pandas.tseries.api import guess_datetime_format
 
 from pere.core.errors import DataError
 from pere.own.feedback import MISSING_WORDS, number
 from pere.own.table import Column, as_text
 
+_DATES = [
+    *(
+        mark.join(order)
+        for mark in "/.-"
+        for year in ("%Y", "%y")
+        for order in (("%d", "%m", year), ("%m", "%d", year))
+    ),
+    *("%Y/%m/%d", "%Y.%m.%d", "%d-%b-%y", "%d-%b-%Y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"),
+    *("%m %d, %Y", "%Y-%m-%d", "%a %b %d %Y", "%a, %d %b %Y"),
+]
+_CLOCKS = [
+    "",
+    " %H:%M",
+    " %H:%M:%S",
+    " %H:%M:%S.%f",
+    " %I:%M %p",
+    " %I:%M:%S %p",
+    " %H:%M:%S %Z",
+    " %H:%M:%S %z",
+]
 _ADVICE = "Give its format, as in dataset.time_format=%d/%m/%Y, or set dataset.time_column=none"
 
 
@@ -49,9 +70,7 @@ def _parse(texts: pd.Series, name: str, time_format: str | None) -> np.ndarray:
     else:
         readings = [_seconds(texts, time_format or "ISO8601")]
     if time_format is None and np.isnan(readings[0]).any():
-        with warnings.catch_warnings(action="ignore"):
-            formats = {guess_datetime_format(texts.iloc[0], dayfirst) for dayfirst in (False, True)}
-        readings += [_seconds(texts, form) for form in formats if form]
+        readings += [_seconds(texts, form) for form in _formats_of(texts.iloc[0])]
     whole = [times for times in readings if not np.isnan(times).any()]
     if not whole:
         unread = texts[np.isnan(min(readings, key=lambda times: np.isnan(times).sum()))]
@@ -61,6 +80,13 @@ def _parse(texts: pd.Series, name: str, time_format: str | None) -> np.ndarray:
             f"dates like {texts.iloc[0]!r} in {name!r} may have the day or month first. {_ADVICE}"
         )
     return whole[0]
+
+
+def _formats_of(text: str) -> Iterator[str]:
+    for date, comma, clock in product(_DATES, ("", ","), _CLOCKS):
+        with suppress(ValueError):
+            datetime.strptime(text, date + comma + clock)
+            yield date + comma + clock
 
 
 def _seconds(texts: pd.Series, time_format: str) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Item embeddings that a team already has."""
 
-import json
+import re
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -20,9 +20,9 @@ MOST_DIMENSIONS = 4096
 
 def read_vectors(source: Any, id_column: str | None, item_ids: list[str]) -> tuple[np.ndarray, str]:
     """[N, d] in the order of `item_ids`, and what was understood. An item without one gets the mean."""
-    with reading(source):
+    with reading(source, "embeddings"):
         is_archive = isinstance(source, str | Path) and Path(source).suffix == ".npz"
-        ids, vectors = _from_archive(source) if is_archive else _from_table(source, id_column)
+        ids, vectors, origin = _from_archive(source) if is_archive else _from_table(source, id_column)
         if vectors.ndim != 2 or len(vectors) != len(ids) or not 1 <= vectors.shape[1] <= MOST_DIMENSIONS:
             raise DataError(f"it needs, for each id, one vector of 1 to {MOST_DIMENSIONS} numbers")
         if len(bad := np.flatnonzero(~np.isfinite(vectors).all(1))):
@@ -43,18 +43,22 @@ def read_vectors(source: Any, id_column: str | None, item_ids: list[str]) -> tup
         if not np.ptp(vectors, axis=0).any():
             raise DataError("all its vectors are the same")
     filled = f"; {missing.sum():,} items without one get the mean" if missing.any() else ""
-    return vectors, f"Embeddings: {(~missing).sum():,} vectors of {vectors.shape[1]} dimensions{filled}"
+    return (
+        vectors,
+        f"Embeddings: {(~missing).sum():,} vectors of {vectors.shape[1]} dimensions from {origin}{filled}",
+    )
 
 
-def _from_archive(path: Path) -> tuple[list[str], np.ndarray]:
+def _from_archive(path: Path) -> tuple[list[str], np.ndarray, str]:
     try:
         with np.load(path, allow_pickle=False) as arrays:
-            return [str(key).strip() for key in arrays["ids"].astype(str)], arrays["vectors"].astype(float)
+            ids = [str(key).strip() for key in arrays["ids"].astype(str)]
+            return ids, arrays["vectors"].astype(float), "the array vectors"
     except (KeyError, ValueError, TypeError, BadZipFile) as error:
         raise DataError("it needs two plain arrays, `ids` of text or whole numbers and `vectors`") from error
 
 
-def _from_table(source: Any, id_column: str | None) -> tuple[list[str], np.ndarray]:
+def _from_table(source: Any, id_column: str | None) -> tuple[list[str], np.ndarray, str]:
     wanted = Wanted({"id": id_column}, ("id",))
     table = open_table(source, wanted.is_header)
     names = table.names or table.head[0]
@@ -66,9 +70,20 @@ def _from_table(source: Any, id_column: str | None) -> tuple[list[str], np.ndarr
     rows = np.flatnonzero(~ids.equals(""))
     if not places:
         raise DataError("it has no column but the ids")
-    return ids.at(rows), np.column_stack(
-        [_numbers(cells[place].take(rows), names[place]) for place in places]
-    )
+    parts = {names[place]: _numbers(cells[place].take(rows), names[place]) for place in places}
+    _check_all_are_dimensions(parts)
+    first, *others = parts
+    origin = f"the columns {first} to {others[-1]}" if others else f"the column {first}"
+    return ids.at(rows), np.column_stack(list(parts.values())), origin
+
+
+def _check_all_are_dimensions(parts: dict[str, np.ndarray]) -> None:
+    """A price, a year or a row number is far larger than the dimensions, or stands beside a whole vector."""
+    sizes = {name: np.abs(np.nan_to_num(part)).mean() for name, part in parts.items()}
+    has_vectors = any(part.ndim == 2 and part.shape[1] > 1 for part in parts.values())
+    for name, part in parts.items():
+        if sizes[name] > 20 * np.median(list(sizes.values())) > 0 or (has_vectors and part.size == len(part)):
+            raise DataError(f"the column {name!r} is not like the others. Keep only the ids and the vectors")
 
 
 def _numbers(cells: pa.ChunkedArray, name: str) -> np.ndarray:
@@ -81,11 +96,8 @@ def _numbers(cells: pa.ChunkedArray, name: str) -> np.ndarray:
         try:
             return pc.replace_substring(as_text(cells), ",", ".").cast(pa.float64()).to_numpy()
         except pa.ArrowInvalid:
-            texts = [(text or "").strip() for text in as_text(cells).to_pylist()]
-            values = [
-                json.loads(text) if text.startswith("[") else [number(part) for part in text.split("|")]
-                for text in texts
-            ]
+            texts = ((text or "").strip(" []{}()") for text in as_text(cells).to_pylist())
+            values = [list(map(number, re.split(r"[\s,|]+", text))) for text in texts]
     if len({len(value or ()) for value in values}) > 1:
         raise DataError(f"the vectors in the column {name!r} differ in length")
     numbers = np.array(values, float)

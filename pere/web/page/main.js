@@ -70,6 +70,14 @@ function complete() {
   for (const origin of new Set([location.origin, ...site.origins])) parent.postMessage(detail, origin);
 }
 
+// A change to finished answers is handed over too.
+function thenHandOver(change) {
+  return () => {
+    change();
+    if (state.done) complete();
+  };
+}
+
 async function refresh() {
   $("problem").hidden = true;
   $("recommendations").ariaBusy = "true";
@@ -144,7 +152,7 @@ function drawPeople() {
     id: "together",
     disabled: state.people.length >= site.most_members,
   });
-  const remove = button(`Remove person ${state.current + 1}`, act(store.removePerson, "heading"));
+  const remove = button(`Remove person ${state.current + 1}`, act(thenHandOver(store.removePerson), "heading"));
   $("people").replaceChildren(...(isGroup() ? [...state.people.map(tab), add, remove] : [add]));
 }
 
@@ -173,12 +181,13 @@ function closeSearch() {
   $("found").replaceChildren();
 }
 
+const pickFirst = () => $("found").querySelector("button")?.click();
 $("search").oninput = () => search().catch(report);
 $("finder").onkeydown = (event) => {
   const stops = [$("search"), ...$("found").querySelectorAll("button")];
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (step) stops[stops.indexOf(event.target) + step]?.focus();
-  else if (event.key === "Enter" && event.target === stops[0] && !event.isComposing) stops[1]?.click();
+  else if (event.key === "Enter" && event.target === stops[0] && !event.isComposing) search().then(pickFirst, report);
   else if (event.key === "Escape") closeSearch(), stops[0].focus();
   else return;
   event.preventDefault();
@@ -189,8 +198,8 @@ addEventListener("click", ({ target }) => $("finder").contains(target) || ($("fo
 const next = act(store.endRound, "heading");
 $("next").onclick = (event) => person().round && event.detail < 2 && next();
 $("undo").onclick = act(() => {
-  store.undo();
-  if (state.done) complete();
+  thenHandOver(store.undo)();
+  if (!store.canUndo()) $("heading").focus();
 });
 $("finish").onclick = act(() => (store.finish(), complete()), "heading");
 $("restart").onclick = act(store.restart, "heading");

@@ -44,7 +44,7 @@ export function addFavourite(item) {
     card.answer = "like";
   } else if (!who.favourites.some(({ id }) => id === item.id)) {
     const given = who.answers.find((entry) => entry.item === item.id);
-    who.favourites.push({ id: item.id, title: item.title });
+    who.favourites.push({ id: item.id, title: item.title, before: given?.answer });
     if (given) given.answer = "like";
     else who.answers.push({ item: item.id, answer: "like" });
   }
@@ -53,8 +53,10 @@ export function addFavourite(item) {
 export function removeFavourite(id) {
   remember();
   const who = person();
+  const { before } = who.favourites.find((item) => item.id === id);
   who.favourites = who.favourites.filter((item) => item.id !== id);
-  who.answers = who.answers.filter((entry) => entry.item !== id);
+  if (before) who.answers.find((entry) => entry.item === id).answer = before;
+  else who.answers = who.answers.filter((entry) => entry.item !== id);
 }
 
 export function addPerson() {

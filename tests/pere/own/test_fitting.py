@@ -101,7 +101,7 @@ def test_own_embeddings_carry_their_structure_into_pere(command, tables):
     printed = command(
         "train", "dataset=ml-latest-small", "embeddings.path=vectors.npz", "live=[pere]", "model=own"
     )
-    assert "119 vectors of 4 dimensions; 1 items without one" in printed
+    assert "119 vectors of 4 dimensions from the array vectors; 1 items without one" in printed
     assert "Training" not in printed
     model = pere.load("own")
     assert np.allclose(model.trained.vectors[ids(model.items).index("7")], vectors[6])
@@ -115,7 +115,8 @@ def test_vectors_are_read_from_columns_or_lists():
     listed.to_csv("listed.csv")
     listed.to_parquet("listed.parquet")
     listed.to_json("listed.jsonl", orient="records", lines=True)
-    for source in (wide, listed, "wide.csv", "listed.csv", "listed.parquet", "listed.jsonl"):
+    printed = listed.assign(vector=["{0.5,2}", "[-1.e+00  3.e-05]"])
+    for source in (wide, listed, printed, "wide.csv", "listed.csv", "listed.parquet", "listed.jsonl"):
         assert np.allclose(read_vectors(source, None, ["007", "7"])[0], [[-1, 3e-5], [0.5, 2]])
 
     np.savez("pickled.npz", ids=np.array(["7", "007"], object), vectors=np.eye(2))
@@ -124,6 +125,8 @@ def test_vectors_are_read_from_columns_or_lists():
         "twice": pd.concat([wide, wide]),
         "missing or not a number": wide.assign(x=[1, None]),
         "'title' does not hold numbers": wide.assign(title="a"),
+        "'year' is not like": wide.assign(year=2001),
+        "'price' is not like": listed.assign(price=2.5),
         "no vector for 2 of 2": wide.assign(item_id=["a", "b"]),
     }
     for named, source in refused.items():

@@ -100,7 +100,12 @@ def test_other_formats_and_data_frames_read_alike():
             saved(gzip.compress(CLEAN.encode()), "r.csv.gz"),
             saved(gzip.compress(lines.encode()), "r.jsonl.gz"),
         ),
-        *(FRAME, FRAME.astype("category"), FRAME.set_index(["user_id", "item_id"])),
+        *(
+            FRAME,
+            FRAME.astype("category"),
+            FRAME.set_index(["user_id", "item_id"]),
+            FRAME.set_index(["user_id", "item_id"], drop=False),
+        ),
         *(FRAME.astype(object).replace({"7": 7, LONG: int(LONG)}), pa.table(FRAME), pl.from_pandas(FRAME)),
         FRAME.assign(timestamp=pd.to_datetime(FRAME["timestamp"], unit="s", utc=True)),
         pl.from_pandas(FRAME).cast({"user_id": pl.Categorical, "timestamp": pl.Date}),
@@ -160,6 +165,12 @@ def test_what_comes_late_in_a_large_file_is_read_and_checked_too(monkeypatch):
             [1, 0, -1],
         ),
         ("rating;event", ["2;rate", "5;rate", ";purchase", ";view"], {}, [-1, 1, 1, 0]),
+        ("rating;event", ["0;purchase", "2;rate", "5;rate"], {}, [1, -1, 1]),
+        ("liked;event", ["False;purchase", "False;view", "True;view"], {}, [1, 0, 1]),
+        ("event", ["impression", "click"], {}, [0, 1]),
+        ("liked", ["t", "f"], {}, [1, -1]),
+        ("plays", ["1,200", "2", "1.200.000"], {"like_from": 3}, [1, 0, 1]),
+        ("avg_rating", [4.2, 1.3], {"rating_column": "none"}, [1, 1]),
         ("quantity;event", ["1;view", "3;purchase"], {}, [0, 1]),
     ],
 )
@@ -181,12 +192,18 @@ def test_every_kind_of_feedback(name, values, settings, expected):
         (column("rating", 5, "four"), "'four' among its numbers"),
         (column("rating", 0, 0), "no row is a like"),
         (column("Bewertung", 1, 5), r"'Bewertung' may hold ratings.*rating_column.*feedback=rows"),
+        (column("quantity;review_rating", "1;2"), "'review_rating' may hold ratings"),
+        (column("vote;my_rating", "4;2"), "'my_rating' may hold ratings"),
+        (column("type", *["view"] * 1200, "dislike"), "'type' may hold ratings or events"),
+        (column("event;label", "view;homepage"), "'homepage'.*rating_column=none"),
+        ("user_id,wine,rating\na,b,5\n", r"recognisable as the item.*dataset\.item_column"),
+        ('user,item,text\na,x,"so\nb,y,so\nc,z,so"\n', "row 2 opens a quotation mark that takes in"),
         (column("event", "view", "refund"), r"'refund'.*dataset\.events"),
         (column("date", "01/02/2024", "02/01/2024"), r"day or month first.*time_format"),
         (column("date", "2024-01-01", "soon"), "'soon'.*not a time"),
         ("user,item\na,9.78E+12\n", "row 2 has lost digits"),
         ('user,item\na,"b\nc,d\n', "row 2 opens a quotation mark"),
-        ('user,item\na,"b\nc,d"\n', "row 2 runs over several lines"),
+        ('user,item\na,"b\nc,d"\n', "row 2 opens a quotation mark"),
         ("user,item,rating\na,b,4,5\n", "row 2 has more than 3 fields"),
         ("user,item\na,Война\n".encode("cp1251"), r"dataset\.encoding"),
         ("user,item\n", "no rows"),
@@ -228,6 +245,64 @@ def test_of_repeated_rows_the_latest_counts_and_then_the_last():
         assert cells(load(table, None, OwnData())) == expected
 
 
+@pytest.mark.parametrize(
+    "form", ["%m/%d/%y %H:%M", "%d.%m.%Y", "%d-%b-%y", "%m/%d/%Y %I:%M %p", "%Y-%m-%d %H:%M:%S UTC", "%Y%m%d"]
+)
+def test_dates_as_spreadsheets_write_them_keep_their_order(form):
+    dates = pd.to_datetime(["2024-03-09 21:00", "2024-04-02 08:00", "2024-04-25 09:00"]).strftime(form)
+    times = cells(read(column("Date;Time", *(f"{date};10:00" for date in [*dates, "NULL"]))), "times")
+    assert [user for user, _ in sorted(times, key=times.get)] == ["3", "0", "1", "2"]
+
+
+def test_a_json_field_counts_wherever_it_first_appears():
+    lines = [{"user": n, "item": "a"} for n in range(1100)] + [{"user": "z", "item": "a", "rating": 5}]
+    assert cells(load(saved("\n".join(map(json.dumps, lines)), "r.jsonl"), None, OwnData())) == {
+        ("z", "a"): 1
+    }
+    nested = [
+        {"user": "z", "item": "a", "review": {"stars": 5}},
+        {"user": "y", "item": "a", "review": {"stars": 1}},
+    ]
+    pd.DataFrame(nested).to_parquet("r.parquet")
+    for source in (saved(json.dumps(nested), "r.json"), "r.parquet"):
+        with pytest.raises(DataError, match=r"'review\.stars' may hold ratings"):
+            load(source, None, OwnData())
+        assert cells(load(source, None, OwnData(rating_column="review.stars"))) == {
+            ("z", "a"): 1,
+            ("y", "a"): -1,
+        }
+    with pytest.raises(DataError, match="an object for each row"):
+        load(saved(FRAME.to_json(), "r.json"), None, OwnData())
+
+
+def test_null_is_an_id_unless_it_stands_for_many_missing_ones():
+    for count, users in ((2, ["a", "NULL"]), (40, ["a"])):
+        assert read("user,item\na,1\n" + "".join(f"NULL,{n}\n" for n in range(count))).user_ids == users
+
+
+def test_one_workbook_with_merged_cells_holds_ratings_and_items():
+    with pd.ExcelWriter("both.xlsx") as book:
+        FRAME.set_index(["user_id", "item_id"]).to_excel(book, sheet_name="Ratings")
+        pd.DataFrame({"item_id": ["B12"], "title": ["Léon"]}).to_excel(book, sheet_name="Items")
+    data = load("both.xlsx", "both.xlsx", OwnData())
+    assert (cells(data), data.items[0].title) == (ANSWERS, "Léon")
+
+
+def test_a_customers_name_never_becomes_a_title():
+    data = read("user,item,name,category\n1,a,First,x\n2,a,Second,x\n2,b,Second,y\n")
+    assert data.items == [Item("a", "a", ("x",)), Item("b", "b", ("y",))]
+    assert "not used: name" in data.notes[1]
+
+
+def test_the_items_id_is_the_column_that_holds_the_rated_items():
+    ratings = "user,track_id\na,1\na,2\n"
+    data = read(ratings, 'id,title,artist_id,genres\n1,One,2,"{Pop,""Hip Hop""}"\n2,NULL,2,\\N\n')
+    assert data.items == [Item("1", "One", ("Pop", "Hip Hop")), Item("2", "2")]
+    assert read(ratings, "id,track_id,title\n1,2,Two\n2,1,One\n").items[0].title == "One"
+    with pytest.raises(DataError, match="'id' and 'video_id' could each be the id"):
+        read(ratings, "id,video_id,title\n1,2,Two\n2,1,One\n")
+
+
 def test_it_accounts_for_every_row():
     assert read(
         "Export\nuser,item,rating,shop\na,x,5,p\n\n,x,4,p\nb,,4,p\nb,x,n/a,p\na,x,1,p\nb,y,4,p\n"
@@ -242,7 +317,6 @@ def test_it_accounts_for_every_row():
         "Dropped 1 row: a user and item again, of which the last counts",
         "Kept 1 likes and 1 dislikes, by 2 users of 2 items",
     )
-    assert "2 line breaks inside" in read('user,item,text\na,x,"so\nb,y,so\nc,z,so"\n').notes[0]
 
 
 @pytest.mark.parametrize(
@@ -270,7 +344,7 @@ def test_titles_come_from_lists_in_json_or_from_beside_the_ratings():
     record = {"id": "B12", "name": "Léon", "tags": ["Crime", "Drama"], "poster": "/a.png"}
     data = load(FRAME, saved(json.dumps(record), "items.jsonl"), OwnData())
     assert data.items[0] == Item("B12", "Léon", ("Crime", "Drama"), "/a.png")
-    assert read('user\titem\ttitle\na\t1\t"Weird" Al\nb\t2\t"Open\n').items == [
+    assert read('user\titem\ttitle\na\t1\t"Weird" Al\nb\t2\t"Open\nc\t2\t"Open\n').items == [
         Item("1", '"Weird" Al'),
         Item("2", '"Open'),
     ]
