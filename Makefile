@@ -4,7 +4,7 @@ TORCH ?= torch==2.13.0
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test browser reproduce
+.PHONY: run test browser bench reproduce
 
 run: $(VENV)/.installed
 	$(BIN)/python -m pere.evaluate -m dataset=demo users=real questions=20 \
@@ -23,6 +23,9 @@ browser: $(VENV)/.installed-dev
 		|| { [ "$$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release && apt-get update -qq \
 			&& DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium >/dev/null; } \
 		|| $(BIN)/playwright install chromium
+
+bench: $(VENV)/.installed-dev
+	$(BIN)/python -m scripts.bench $(BENCHMARKS)
 
 reproduce: $(VENV)/.installed
 	$(BIN)/python -m scripts.reproduce $(RECIPES)

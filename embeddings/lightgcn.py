@@ -17,6 +17,7 @@ from pere.core.settings import Count, NonNegative, Positive, Size
 from pere.embeddings.base import EmbeddingModel, Embeddings
 
 _STEPS_PER_CHECK = 25
+_LEAST_BATCH = 32768
 _LEARNING_RATES = {"softmax": 0.1, "bpr": 0.03}
 
 
@@ -24,7 +25,7 @@ _LEARNING_RATES = {"softmax": 0.1, "bpr": 0.03}
 class LightGCN(EmbeddingModel):
     layers: Count = 3
     loss: Literal["softmax", "bpr"] = "softmax"
-    batch_size: Count = 32768  # every step propagates the whole graph, so large batches pay
+    batch_size: Count | None = None  # None is an epoch a check, since every step propagates the whole graph
     learning_rate: Positive | None = None  # None suits the loss
     decay: NonNegative = 1e-4  # bpr only
     negatives: Size = 512  # softmax only
@@ -44,12 +45,11 @@ class LightGCN(EmbeddingModel):
         optimizer = torch.optim.Adam(network.parameters(), learning_rate, fused=True)
         loss_of = self._softmax_loss if self.loss == "softmax" else self._bpr_loss
 
+        batch_size = self.batch_size or max(_LEAST_BATCH, len(users) // _STEPS_PER_CHECK + 1)
         batches = (
             batch
             for _ in count()
-            for batch in torch.randperm(len(users), device=device).tensor_split(
-                -(-len(users) // self.batch_size)
-            )
+            for batch in torch.randperm(len(users), device=device).tensor_split(-(-len(users) // batch_size))
         )
         seen = 0
         while True:

@@ -1,5 +1,5 @@
-"""Benchmarks and reproduction. They allocate memory as the commands do."""
+"""Benchmarks and reproduction. They set torch up as the commands do."""
 
-from pere.cli.launch import tune_torch
+from pere.core.runtime import tune_torch
 
 tune_torch()

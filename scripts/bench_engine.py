@@ -2,7 +2,9 @@
 
 import multiprocessing
 import os
+import sys
 import time
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,8 @@ from pere.engine import begin, interview
 from pere.eval.judge import Judge
 from pere.eval.real import Real
 from pere.methods.pere import Pere
+from pere.region.cuts import Balls
+from pere.region.solver import solve
 from pere.study import Study
 from scripts.common import CPU, print_row, study
 from tests import reference
@@ -40,6 +44,50 @@ def check_solver(ml_1m: Study, method: Pere, answers: np.ndarray, judge: Judge) 
     print_row(method.box, len(errors), max(errors), max(violations), 1000 * highs_seconds / len(errors))
 
 
+def compare_solvers(ml_1m: Study, method: Pere, judge: Judge, users: int) -> None:
+    """On one core, each user's region after each round, solved afresh. HiGHS gets its fastest settings."""
+    torch.set_num_threads(1)
+    plain, ours, problems = plain_version(ml_1m, method), 0.0, []
+    first = begin(method, torch.arange(users), 0)
+    whole_box = Balls.whole_box(users, plain.dim, CPU)
+    for state in list(interview(method, first, judge.answer)):
+        liked, disliked = method.sides(state)
+        started = time.perf_counter()
+        method.region.refine(state.items, liked, disliked, whole_box, lambda cuts, _: solve(cuts))
+        ours += time.perf_counter() - started
+        sides = zip(state.items.numpy(), liked.numpy(), disliked.numpy(), strict=True)
+        problems += [
+            (asked[like], asked[dislike]) for asked, like, dislike in sides if like.any() and dislike.any()
+        ]
+
+    def highs_seconds(options: dict[str, Any], some: list[Any]) -> float:
+        started = time.perf_counter()
+        for sides in some:
+            reference.chebyshev(
+                plain.positions, plain.norms, *sides, plain.half_width, plain.least_gap, **options
+            )
+        return time.perf_counter() - started
+
+    choices = [
+        {
+            "simplex_strategy": strategy,
+            "simplex_scale_strategy": scaling,
+            "simplex_dual_edge_weight_strategy": weights,
+        }
+        for strategy, scaling, weights in product((1, 4), (0, 2), (0, 2))
+    ]
+    best = min([*choices, {"solver": "ipm"}], key=lambda options: highs_seconds(options, problems[::40]))
+    theirs = highs_seconds(best, problems)
+    print_row(
+        method.box,
+        len(problems),
+        1000 * theirs / len(problems),
+        1000 * ours / len(problems),
+        theirs / ours,
+        best,
+    )
+
+
 def time_plain(plain: Any, answers: np.ndarray) -> float:
     started = time.perf_counter()
     for row in answers:
@@ -58,19 +106,25 @@ def compare_speed(ml_1m: Study, method: Pere, answers: np.ndarray, cores: int) -
     print_row(cores, 1000 * plain / len(answers), 1000 * engine / len(answers), plain / engine)
 
 
-def main() -> None:
-    ml_1m = study("ml-1m", Real())
+def main(source: str = "ml-1m") -> None:
+    ml_1m = study(source, Real())
     panel = ml_1m.protocol.deal(ml_1m.world, ml_1m.test_users(), 0)
     panel = panel[np.flatnonzero(np.diff(panel.targets.indptr))]
     answers, judge = panel.answers.toarray(), Judge(panel, CPU)
-    tuned, whole_cube = ml_1m.fit(Pere(skips=False), 100), ml_1m.fit(Pere(skips=False, box=1), 100)
+    tuned, whole_cube = (
+        ml_1m.fit(Pere(skips=False, lean=0), 100),
+        ml_1m.fit(Pere(skips=False, lean=0, box=1), 100),
+    )
     print_row("box", "problems", "largest radius error", "largest violation", "HiGHS ms each")
     for method in (tuned, whole_cube):
         check_solver(ml_1m, method, answers, judge)
+    print_row("box", "problems", "HiGHS ms each", "engine ms each", "ratio", "HiGHS's settings")
+    for method in (tuned, whole_cube):
+        compare_solvers(ml_1m, method, judge, len(answers))
     print_row("cores", "plain ms a user", "engine ms a user", "ratio")
     for cores in (1, 2):
         compare_speed(ml_1m, tuned, answers, cores)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 
-def chebyshev(positions, norms, liked, disliked, half_width, least_gap):
+def chebyshev(positions, norms, liked, disliked, half_width, least_gap, **options):
     """The centre and radius: 2u.(v_j - v_i) + 2r|v_j - v_i| <= |v_j|^2 - |v_i|^2, inside the box."""
     dim = positions.shape[1]
     normals, limits = cuts(positions, norms, liked, disliked, least_gap)
@@ -18,6 +18,8 @@ def chebyshev(positions, norms, liked, disliked, half_width, least_gap):
     solver = highspy.Highs()
     solver.setOptionValue("output_flag", False)
     solver.setOptionValue("presolve", "off")  # about twice as fast on these small dense programs
+    for name, value in options.items():
+        solver.setOptionValue(name, value)
     solver.addVars(dim + 1, np.append(np.full(dim, -half_width), -np.inf), np.full(dim + 1, half_width))
     solver.changeColCost(dim, -1)
     values = np.column_stack([normals, np.ones(count)]).ravel()

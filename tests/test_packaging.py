@@ -73,3 +73,24 @@ def test_heavy_libraries_load_only_when_needed(module, heavy):
         [sys.executable, "-c", code], check=True, capture_output=True, text=True
     ).stdout.split()
     assert not set(heavy.split()) & set(loaded)
+
+
+def test_the_engines_benchmark_runs_with_only_torch_numpy_and_scipy():
+    absent = (
+        "hydra omegaconf wandb cornac pandas pyarrow highspy safetensors platformdirs matplotlib rich fastapi"
+    )
+    code = f"import sys; sys.modules |= dict.fromkeys({absent.split()})\n"
+    code += "from scripts.bench_device import main; main('cpu', '250')"
+    printed = subprocess.run(
+        [sys.executable, "-c", code], check=True, capture_output=True, text=True, cwd=ROOT
+    )
+    assert "100% are asked the same questions" in printed.stdout
+
+
+@pytest.mark.parametrize("mistake", ["evaluate method.box=2", "train embeddings.dim=0", "ask model=nowhere"])
+def test_a_mistake_is_named_before_torch_is_imported(mistake):
+    command = [sys.executable, "-X", "importtime", "-m", *f"pere.{mistake}".split()]
+    run = subprocess.run(command, capture_output=True, text=True)
+    assert run.returncode == 1
+    assert "pere.cli.early_checks" in run.stderr
+    assert "torch" not in run.stderr

@@ -3,7 +3,7 @@ name: lightgcn
 dim: 64
 layers: 3
 loss: softmax # or bpr, the paper's
-batch_size: 32768
+batch_size: null # null is a 25th of the likes, and at least 32768
 learning_rate: null # null is 0.1 for softmax and 0.03 for bpr
 decay: 1e-4 # bpr only
 negatives: 512 # softmax only

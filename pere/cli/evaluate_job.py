@@ -8,6 +8,7 @@ from pathlib import Path
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
+from pere.cli.early_checks import check_early
 from pere.cli.launch import in_sweep, under_torchrun
 from pere.cli.options import RECIPE_KEYS, EvaluateOptions, Tracking, build, build_target, plain
 from pere.cli.tracking import log_evaluation
@@ -17,6 +18,7 @@ def evaluate_job(hydra_config: DictConfig) -> None:
     config = plain(hydra_config)
     options = build(EvaluateOptions, config, ignore=(*RECIPE_KEYS, "wandb", "method", "users", "groups"))
     tracking = build(Tracking, config["wandb"], "wandb")
+    check_early(config, options.model_folder())
     root = Path(HydraConfig.get().sweep.dir if in_sweep() else options.out or "outputs").expanduser()
     if in_sweep():
         tracking = replace(tracking, group=tracking.group or root.resolve().name)

@@ -18,6 +18,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from pere.core.errors import PereError
+from pere.core.runtime import tune_torch
 from pere.core.text import printable
 
 _TEXT_KEYS = re.compile(
@@ -44,13 +45,6 @@ def launch(config_name: str, job: Callable[[DictConfig], None]) -> None:
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         sys.exit(130)
-
-
-def tune_torch() -> None:
-    """torch reads these once, when it is imported."""
-    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # large tensors are allocated faster on huge pages
-    # By default a waiting thread spins for milliseconds, which slows a run tenfold when the cores are shared.
-    os.environ.setdefault("GOMP_SPINCOUNT", "2000")
 
 
 def in_sweep() -> bool:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
+from pere.cli.early_checks import check_early
 from pere.cli.options import RECIPE_KEYS, AskOptions, LiveOptions, ServeOptions, Tracking, build, plain
 from pere.core.errors import SettingError
 
@@ -21,6 +22,7 @@ def ask_job(hydra_config: DictConfig) -> None:
     saved, out = (Path(path).expanduser() if path else None for path in (options.resume, options.out))
     if out and out.exists():
         raise SettingError(f"Will not overwrite {out}. Name a new file with out=FILE.")
+    check_early(config, options.model_folder())
 
     from pere.cli.questionnaire import Questionnaire, export
 
@@ -42,6 +44,7 @@ def serve_job(hydra_config: DictConfig) -> None:
     options = build(ServeOptions, config, ignore=(*RECIPE_KEYS, "wandb"))
     if not options.model and not _is_loopback(options.host):
         raise SettingError(f"host={options.host} lets others in, so name the model to serve with model=DIR.")
+    check_early(config, options.model_folder())
 
     from pere.web.app import Site
     from pere.web.server import serve

@@ -24,6 +24,7 @@ NonNegative = Annotated[float, Rule(lambda x: x >= 0, "of 0 or more")]
 Probability = Annotated[float, Rule(lambda x: 0 <= x <= 1, "from 0 to 1")]
 Share = Annotated[float, Rule(lambda x: 0 <= x < 1, "from 0 to below 1")]
 Size = Annotated[int, Rule(lambda n: 1 <= n <= 4096, "from 1 to 4096")]  # of a layer, a vector or a table
+BoxShare = Annotated[float, Rule(lambda x: 0.001 <= x <= 1, "from 0.001 to 1")]
 Auto = Literal["auto"]
 
 _TYPE_NAMES = {int: "a whole number", float: "a number", bool: "true or false", str: "text", NoneType: "null"}

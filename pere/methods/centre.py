@@ -3,21 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import torch
 from torch import Tensor
 
 from pere.core.answers import DISLIKE, LIKE
-from pere.core.settings import Auto, Positive, Rule, Share
+from pere.core.settings import Auto, BoxShare, Positive, Share
 from pere.methods.base import Method, State, Tensors
 from pere.methods.training_users import TrainingUsers
 from pere.region.cuts import Balls, Cuts
 from pere.region.region import Region
 from pere.region.solver import solve_again
 from pere.region.tolerant import solve_exact, solve_relaxed
-
-BoxShare = Annotated[float, Rule(lambda x: 0.001 <= x <= 1, "from 0.001 to 1")]
 
 
 @dataclass

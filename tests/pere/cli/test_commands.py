@@ -9,6 +9,7 @@ from hydra import compose, initialize_config_module
 from omegaconf import OmegaConf
 
 from pere.cli.choose_model import build_recipe
+from pere.cli.early_checks import declared
 from pere.cli.options import build_target, plain
 from pere.eval.protocol import Protocol
 from pere.methods.base import Method
@@ -42,6 +43,8 @@ def test_each_config_file_lists_every_setting_with_the_librarys_default(choice):
         else getattr(build_recipe(config), group)
     )
     assert config[group].get("name", name) == name
+    early = declared(f"{type(built).__module__}.{type(built).__name__}")
+    assert early.keys() == asdict(built).keys()
     if choice not in ("dataset=amazon-books-ratings", "cube=minmax"):
         listed = {key: value for key, value in config[group].items() if key not in ("_target_", "name")}
         assert listed == {key: value for key, value in asdict(type(built)()).items() if key != "name"}
