@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from typing import Any, Literal
 
@@ -13,7 +14,7 @@ from torch import Tensor
 from torch.nn.functional import normalize, softplus
 
 from pere.core.batching import entries, sparse_tensor
-from pere.core.settings import Count, NonNegative, Positive, Size
+from pere.core.settings import Count, NonNegative, Positive, Probability, Size
 from pere.embeddings.base import EmbeddingModel, Embeddings
 
 _STEPS_PER_CHECK = 25
@@ -30,6 +31,8 @@ class LightGCN(EmbeddingModel):
     decay: NonNegative = 1e-4  # bpr only
     negatives: Size = 512  # softmax only
     temperature: Positive = 0.1  # softmax only
+    negative_power: Probability = 0  # softmax only: negatives are drawn by their likes to this power
+    annealing: Probability = 1  # multiplies the learning rate at each step
 
     def stages(self, likes: csr_array, device: torch.device) -> Iterator[tuple[float, float, Embeddings]]:
         from torch_geometric.nn.models import LightGCN as Network
@@ -43,7 +46,13 @@ class LightGCN(EmbeddingModel):
         users, items, _ = entries(likes, device)
         learning_rate = self.learning_rate or _LEARNING_RATES[self.loss]
         optimizer = torch.optim.Adam(network.parameters(), learning_rate, fused=True)
-        loss_of = self._softmax_loss if self.loss == "softmax" else self._bpr_loss
+        schedule = torch.optim.lr_scheduler.ExponentialLR(optimizer, self.annealing)
+        chances = items.bincount(minlength=item_count).float() ** self.negative_power
+        loss_of = (
+            partial(self._softmax_loss, chances)
+            if self.loss == "softmax"
+            else partial(self._bpr_loss, network)
+        )
 
         batch_size = self.batch_size or max(_LEAST_BATCH, len(users) // _STEPS_PER_CHECK + 1)
         batches = (
@@ -57,21 +66,27 @@ class LightGCN(EmbeddingModel):
             for _ in range(_STEPS_PER_CHECK):
                 batch = next(batches)
                 nodes = _Propagate.apply(network.embedding.weight, network, graph)
-                loss = loss_of(network, nodes, users[batch], items[batch] + user_count, user_count)
+                loss = loss_of(nodes, users[batch], items[batch] + user_count, user_count)
                 optimizer.zero_grad()
                 loss.backward()
                 optimizer.step()
+                schedule.step()
                 total += loss.detach()
                 seen += len(batch)
             yield seen / len(users), total.item() / _STEPS_PER_CHECK, self._snapshot(network, graph, likes)
 
-    def _softmax_loss(self, network: Any, nodes: Tensor, users: Tensor, items: Tensor, first: int) -> Tensor:
+    def _softmax_loss(
+        self, chances: Tensor, nodes: Tensor, users: Tensor, items: Tensor, first: int
+    ) -> Tensor:
         """Cosine softmax of each like against negatives that the batch shares.
 
         Ranking still uses the dot product, under which popular items keep their longer vectors.
         """
         unit = normalize(nodes)
-        negatives = torch.randint(first, len(nodes), (self.negatives,), device=nodes.device)
+        if self.negative_power:
+            negatives = first + chances.multinomial(self.negatives, replacement=True)
+        else:
+            negatives = torch.randint(first, len(nodes), (self.negatives,), device=nodes.device)
         distinct, position = users.unique(return_inverse=True)
         queries = unit.index_select(0, distinct) / self.temperature
         against = (queries @ unit.index_select(0, negatives).T).logsumexp(1)

@@ -10,6 +10,7 @@ from torch import Tensor
 from pere.engine import begin, interview
 from pere.eval.judge import Judge
 from pere.eval.real import Real
+from pere.eval.significance import half_width
 from pere.fitting import recommend
 from pere.methods.base import Method, State, from_list
 from pere.methods.bayes import Bayes
@@ -78,10 +79,18 @@ def main(ml_1m: str = "ml-1m", gowalla: str = "gowalla") -> None:
     ).training
     likes_only.cache = None
     method = likes_only.fit(Bayes(), 25)
+    tables = []
     for seed in range(3):
         likes_only.seed = with_dislikes.seed = seed
-        scores = (quality(one, method) for one in (likes_only, with_dislikes))
-        print_row(f"ML-1M's likes alone, seed {seed}: dislikes as skips, as given", *scores)
+        scores = [
+            one.evaluate(method).users.set_index("user")["ndcg@10"] for one in (likes_only, with_dislikes)
+        ]
+        tables.append(pd.concat(scores, axis=1))
+    as_skips, as_given = pd.concat(tables).groupby(level=0).mean().to_numpy().T
+    print(
+        f"Fitted on ML-1M's likes alone: {as_skips.mean():.4f} with dislikes as skips, {as_given.mean():.4f} "
+        f"as given (95% interval of the difference ±{half_width(as_given - as_skips):.4f})"
+    )
 
 
 if __name__ == "__main__":

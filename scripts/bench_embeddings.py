@@ -1,13 +1,15 @@
-"""The embeddings against published figures: python -m scripts.bench_embeddings [lightgcn] [bpr] [bivae]"""
+"""The embeddings against published figures: python -m scripts.bench_embeddings [lightgcn tuned ...]"""
 
 import sys
 import time
 from dataclasses import replace
-from itertools import count
+from itertools import count, islice
 
 import numpy as np
+import torch
 from scipy.sparse import csr_array
 
+from pere.core.batching import entries
 from pere.data.dataset import Dataset
 from pere.data.formats import read_adjacency_lists
 from pere.embeddings.base import EmbeddingModel, Embeddings
@@ -39,21 +41,50 @@ def fit_validated(
     return model.fit(rest, validate, CPU), int(np.argmax(scores)) + 1
 
 
-def lightgcn_on_gowalla(model: LightGCN) -> None:
-    started = time.perf_counter()
+def published_split() -> tuple[csr_array, csr_array]:
     parts = [read_adjacency_lists(path) for path in Dataset("gowalla").files()]
     cells = [[ids.cast("int32").to_numpy() for ids in (part.users, part.items)] for part in parts]
     shape = tuple(np.concatenate(cells, axis=1).max(1) + 1)
     train, test = (
         csr_array((np.ones(len(users), np.float32), (users, items)), shape) for users, items in cells
     )
+    return train, test
+
+
+def lightgcn_on_gowalla(model: LightGCN) -> None:
+    started = time.perf_counter()
+    train, test = published_split()
     embeddings, _ = fit_validated(model, train, 0.1, 5)
     seconds = time.perf_counter() - started
     found = metrics(embeddings, train, test)
     print(
-        f"LightGCN ({model.loss}), Gowalla's published split: recall@20 {found['recall@20']:.4f}, "
+        f"{model}\nGowalla's published split: recall@20 {found['recall@20']:.4f}, "
         f"NDCG@20 {found['ndcg@20']:.4f} in {seconds:.0f} s (published: 0.1824, 0.1547)"
     )
+
+
+def lightgcn_step() -> None:
+    """A BPR step on 2,048 likes, by torch-geometric's own recipe and by ours."""
+    from torch_geometric.nn.models import LightGCN as Network
+
+    train, _ = published_split()
+    users, items, _ = entries(train, CPU)
+    likes = torch.stack([users, items + train.shape[0]])
+    edges, network = torch.cat([likes, likes.flip(0)], 1), Network(sum(train.shape), 64, 3)
+    optimizer, seconds = torch.optim.Adam(network.parameters()), []
+    for batch in torch.randperm(len(users)).split(2048)[:4]:
+        started = time.perf_counter()
+        others = torch.stack([users[batch], torch.randint(train.shape[0], sum(train.shape), (len(batch),))])
+        pairs = torch.cat([likes[:, batch], others], 1)
+        optimizer.zero_grad()
+        network.recommendation_loss(*network(edges, pairs).chunk(2), node_id=pairs.unique()).backward()
+        optimizer.step()
+        seconds.append(time.perf_counter() - started)
+    checks = [
+        time.perf_counter() for _ in islice(LightGCN(loss="bpr", batch_size=2048).stages(train, CPU), 2)
+    ]
+    stock, ours = min(seconds), (checks[1] - checks[0]) / 25
+    print(f"A LightGCN step: stock {stock:.2f} s, ours {ours:.3f} s, {stock / ours:.0f} times as fast")
 
 
 def bivae_on_ml_100k() -> None:
@@ -77,8 +108,10 @@ def bivae_on_ml_100k() -> None:
 if __name__ == "__main__":
     runs = {
         "lightgcn": lambda: lightgcn_on_gowalla(LightGCN()),
+        "tuned": lambda: lightgcn_on_gowalla(LightGCN(negative_power=1, annealing=0.997, patience=8)),
+        "step": lightgcn_step,
         "bpr": lambda: lightgcn_on_gowalla(LightGCN(loss="bpr")),
         "bivae": bivae_on_ml_100k,
     }
-    for name in sys.argv[1:] or ["lightgcn", "bivae"]:
+    for name in sys.argv[1:] or ["lightgcn", "tuned", "step", "bivae"]:
         runs[name]()

@@ -8,6 +8,8 @@ learning_rate: null # null is 0.1 for softmax and 0.03 for bpr
 decay: 1e-4 # bpr only
 negatives: 512 # softmax only
 temperature: 0.1 # softmax only
+negative_power: 0 # softmax only: negatives are drawn by their likes to this power
+annealing: 1 # multiplies the learning rate at each step
 checks: 100 # stop after this many validation checks, 25 steps apart
 patience: 4 # or after this many without a better score
 seed: 0

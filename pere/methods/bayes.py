@@ -19,7 +19,7 @@ from pere.methods.base import Method, State, Tensors, best_unasked, in_rounds
 from pere.methods.training_users import TrainingUsers
 
 _SHORTLIST = 32
-_UNSEEN_DISLIKE = -0.1  # where training has no dislike, one counts as a skip and this much of a like
+_UNSEEN_DISLIKE = -0.05  # where training has no dislike, one counts as a skip and this much of a like
 _NOISES, _BLENDS = (1.0, 0.5, 2.0, 4.0), (0.5, 0.25, 0.75)
 
 

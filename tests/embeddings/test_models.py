@@ -11,6 +11,7 @@ from tests.support import CPU, GROUPS
 
 MODELS = {
     "softmax": LightGCN(dim=8, checks=3, negatives=32),
+    "annealed": LightGCN(dim=8, checks=3, negatives=32, negative_power=1, annealing=0.99),
     "bpr": LightGCN(dim=8, checks=3, loss="bpr"),
     "bivae": BiVAE(dim=8, checks=1, hidden=20, learning_rate=0.01),
 }
