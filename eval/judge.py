@@ -46,7 +46,7 @@ class Judge:
         """
         lists = []
         excluded = self._excluded
-        for piece in pieces(self._users, self._items, self._device, 4):
+        for piece in pieces(self._users, self._items, self._device, 4, least=64):
             scores = scores_of(piece)
             span = slice(excluded.starts[piece.start], excluded.starts[piece.stop])
             scores[excluded.rows[span] - piece.start, excluded.columns[span]] = -torch.inf

@@ -23,7 +23,7 @@ def estimate_kappa(space: Space, people: People) -> float:
     experienced = torch.zeros_like(pairs)
     one = pairs.new_ones(1)
     points = torch.as_tensor(people.points, device=space.device)
-    for piece in pieces(len(people), len(space), space.device, 2):
+    for piece in pieces(len(people), len(space), space.device, 2, least=16):
         c = space.distances(points[piece], space.closeness(points[piece]), reach)
         cells = c.mul_(_BINS / reach).long().add_(level * _BINS)
         rows, columns, _ = entries(people.histories[piece], space.device)

@@ -100,5 +100,5 @@ def _views(space: Space, people: People) -> Iterator[tuple[Tensor, Tensor, Tenso
     """For a few users at a time: their keys, their points and every item's closeness to them."""
     keys = torch.as_tensor(people.keys, device=space.device)
     points = torch.as_tensor(people.points, device=space.device)
-    for piece in pieces(len(people), len(space), space.device, 2):
+    for piece in pieces(len(people), len(space), space.device, 2, least=32):
         yield keys[piece], points[piece], space.closeness(points[piece])

@@ -10,6 +10,7 @@ from tqdm.auto import tqdm
 
 from pere.engine import begin, interview
 from pere.eval.judge import Judge
+from pere.eval.protocol import Panel
 from pere.methods.base import Catalogue, Method, State, Tensors
 from pere.methods.training_users import TrainingUsers
 
@@ -41,11 +42,14 @@ def validation_score(method: Method, training: TrainingUsers) -> float:
     return ndcg_at_ten(method, deque(states, maxlen=1)[0], judge)
 
 
-def validation_interviews(method: Method, training: TrainingUsers) -> tuple[Judge, Iterator[State]]:
-    """The validation users' judge, and their state at the start and after each round."""
+def validation_interviews(
+    method: Method, training: TrainingUsers, items: int | None = None
+) -> tuple[Judge, Iterator[State]]:
+    """The validation users' judge, of only the first `items`, and their states from the start on."""
     assert training.validation is not None
     keys, panel = training.validation
-    judge = Judge(panel, method.device)
+    answers, targets, excluded = (part[:, :items] for part in (panel.answers, panel.targets, panel.excluded))
+    judge = Judge(Panel(answers, targets, excluded, panel.asked_leave), method.device)
     first = begin(method, torch.as_tensor(keys, device=method.device), training.seed)
     return judge, chain([first], interview(method, first, judge.answer))
 

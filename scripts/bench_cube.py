@@ -60,7 +60,7 @@ def main() -> None:
         print_row("experience per popularity, near to far", *experience_by_distance(ranked))
         for protocol, cube in ((Simulated(), CubeMap()), (Real(), CubeMap()), (Real(), CubeMap("minmax"))):
             subject = study(dataset, protocol, cube)
-            method = subject.fit(Pere(), 100)
+            method = subject.fit(Pere(lean=0), 100)
             summary = subject.evaluate(method).summary()
             scores = (summary[part]["ndcg@10"] for part in ("no_questions", "metrics", "intervals"))
             print_row(protocol.name, cube.name, f"box {method.box}", *scores)

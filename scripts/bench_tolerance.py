@@ -19,7 +19,7 @@ def measure(subject: Study, method: Method, budget: int) -> str:
 
 
 def main() -> None:
-    plain = Pere(box=0.25)
+    plain = Pere(box=0.25, lean=0)
     relaxed = replace(plain, tolerance=TOLERANCE)
     print(
         "Whole interviews of all test users: flip, then NDCG@10, radius and ms a user for plain and relaxed"

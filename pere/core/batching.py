@@ -30,9 +30,12 @@ def _free_memory(device: torch.device) -> int:
     return torch.cuda.mem_get_info(device)[0]
 
 
-def pieces(rows: int, width: int, device: torch.device, scale: float = 1) -> Iterator[slice]:
-    """Slices of `rows` for which a [rows, width] tensor is of a size that suits the device."""
-    step = max(1, int(piece_cells(device) * scale // max(1, width)))
+def pieces(rows: int, width: int, device: torch.device, scale: float = 1, least: int = 1) -> Iterator[slice]:
+    """Slices of `rows` for which a [rows, width] tensor is of a size that suits the device.
+
+    `least` is for work that reads a whole table for each slice, and so should not take a few rows at a time.
+    """
+    step = max(least, int(piece_cells(device) * scale // max(1, width)))
     return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
 
 

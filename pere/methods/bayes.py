@@ -19,6 +19,7 @@ from pere.methods.base import Method, State, Tensors, best_unasked, in_rounds
 from pere.methods.training_users import TrainingUsers
 
 _SHORTLIST = 32
+_CALIBRATION_ITEMS = 50_000  # ranking rarer items would take most of a fit, and they seldom reach a top 10
 _UNSEEN_DISLIKE = -0.05  # where training has no dislike, one counts as a skip and this much of a like
 _NOISES, _BLENDS = (1.0, 0.5, 2.0, 4.0), (0.5, 0.25, 0.75)
 
@@ -155,8 +156,10 @@ class Bayes(Method):
         """The factor model's noise and the classes' share of the score that rank validation users best."""
         if training.validation is None:
             return torch.tensor([_NOISES[0], _BLENDS[0]])
+        ranked = max(_CALIBRATION_ITEMS, len(self.pool))
+        learned = learned | {"outputs": learned["outputs"][:ranked]}
         trial = self.bound(self.catalogue, min(50, len(self.pool)), learned, round_size=5)
-        judge, rounds = validation_interviews(trial, training)
+        judge, rounds = validation_interviews(trial, training, ranked)
         states = list(rounds)
         checkpoints = [states[min(number, len(states) - 1)] for number in (2, 5, 10)]
 
