@@ -42,9 +42,7 @@ def read_times(cells: pa.ChunkedArray, rows: np.ndarray, name: str, time_format:
     if time_format is None:
         for kind in (pa.float64(), pa.timestamp("us"), pa.timestamp("us", "UTC")):
             with suppress(pa.ArrowInvalid):
-                _cast(
-                    cells.slice(0, 100).combine_chunks(), kind
-                )  # a failing cast is slow, so it is tried small
+                _cast(cells[:100].combine_chunks(), kind)  # a failing cast is slow, so it is tried small
                 return np.concatenate([_cast(chunk, kind) for chunk in cells.chunks])[rows]
     column = Column.of(cells.filter(rows))
     texts = pd.Series(column.values.to_pandas())
@@ -59,9 +57,8 @@ def _cast(cells: pa.Array, kind: pa.DataType) -> np.ndarray:
     if not pa.types.is_timestamp(cells.type):
         text = pc.utf8_trim_whitespace(as_text(cells))
         cells = pc.if_else(pc.equal(text, ""), None, text).cast(kind)
-    return (
-        (cells.cast(pa.int64()) if pa.types.is_timestamp(cells.type) else cells).to_numpy(False).astype(float)
-    )
+    numbers = cells.cast(pa.int64()) if pa.types.is_timestamp(cells.type) else cells
+    return numbers.to_numpy(False).astype(float)
 
 
 def _parse(texts: pd.Series, name: str, time_format: str | None) -> np.ndarray:
