@@ -35,14 +35,13 @@ class LightGCN(EmbeddingModel):
     annealing: Probability = 1  # multiplies the learning rate at each step
 
     def stages(self, likes: csr_array, device: torch.device) -> Iterator[tuple[float, float, Embeddings]]:
-        from torch_geometric.nn.models import LightGCN as Network
+        from pere.embeddings.graph_network import GraphNetwork
 
         user_count, item_count = likes.shape
-        network = Network(user_count + item_count, self.dim, self.layers, normalize=False).to(device)
-        torch.nn.init.normal_(network.embedding.weight, std=0.1)
-        item_scale = _inverse_root(likes.sum(0))
-        edges = _per_user(likes) * item_scale
+        edges = _per_user(likes) * _inverse_root(likes.sum(0))
         graph = sparse_tensor(scipy.sparse.block_array([[None, edges], [edges.T, None]]), device)
+        network = GraphNetwork(graph, self.dim, self.layers).to(device)
+        torch.nn.init.normal_(network.embedding.weight, std=0.1)
         users, items, _ = entries(likes, device)
         learning_rate = self.learning_rate or _LEARNING_RATES[self.loss]
         optimizer = torch.optim.Adam(network.parameters(), learning_rate, fused=True)
@@ -65,15 +64,14 @@ class LightGCN(EmbeddingModel):
             total = torch.zeros((), device=device)
             for _ in range(_STEPS_PER_CHECK):
                 batch = next(batches)
-                nodes = _Propagate.apply(network.embedding.weight, network, graph)
-                loss = loss_of(nodes, users[batch], items[batch] + user_count, user_count)
+                loss = loss_of(network.nodes(), users[batch], items[batch] + user_count, user_count)
                 optimizer.zero_grad()
                 loss.backward()
                 optimizer.step()
                 schedule.step()
                 total += loss.detach()
                 seen += len(batch)
-            yield seen / len(users), total.item() / _STEPS_PER_CHECK, self._snapshot(network, graph, likes)
+            yield seen / len(users), total.item() / _STEPS_PER_CHECK, self._snapshot(network, likes)
 
     def _softmax_loss(
         self, chances: Tensor, nodes: Tensor, users: Tensor, items: Tensor, first: int
@@ -106,45 +104,20 @@ class LightGCN(EmbeddingModel):
         )
 
     @torch.no_grad()
-    def _snapshot(self, network: Any, graph: Tensor, likes: csr_array) -> Embeddings:
+    def _snapshot(self, network: Any, likes: csr_array) -> Embeddings:
         user_count = likes.shape[0]
-        layer = network.embedding.weight
-        inner = torch.zeros_like(layer)
-        for convolution in network.convs:
-            inner += layer
-            layer = convolution(layer, graph)
-        nodes = (inner + layer) / (self.layers + 1)
+        nodes = network.nodes()
+        inner = network.sum_of_layers(network.embedding.weight, self.layers - 1)
         users, items = nodes[:user_count].cpu().numpy(), nodes[user_count:].cpu().numpy()
 
         # Every layer of a user but the first is a sum over their items. A new user has no first layer, so
         # a regression on the training users stands in for it and restores the scale.
-        messages = inner[user_count:].cpu().numpy() * _inverse_root(likes.sum(0))[:, None]
+        messages = inner[user_count:].detach().cpu().numpy() * _inverse_root(likes.sum(0))[:, None]
         gathered = (_per_user(likes) @ messages).astype(np.float64)
         gram = np.nan_to_num(gathered.T @ gathered, posinf=0, neginf=0)  # `fit` reports a run that diverged
         mapping = np.linalg.lstsq(gram, gathered.T @ users, rcond=1e-8)[0]
         contributions = messages @ mapping.astype(np.float32)
         return Embeddings(users, items, lambda new_likes: _per_user(new_likes) @ contributions)
-
-
-class _Propagate(torch.autograd.Function):
-    """The network's layers. They are linear and the graph is symmetric, so they are their own gradient."""
-
-    @staticmethod
-    def forward(context: Any, weight: Tensor, network: Any, graph: Tensor) -> Tensor:
-        context.network, context.graph = network, graph
-        return _mean_of_layers(network, graph, weight)
-
-    @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
-        return _mean_of_layers(context.network, context.graph, gradients[0]), None, None
-
-
-def _mean_of_layers(network: Any, graph: Tensor, layer: Tensor) -> Tensor:
-    total = layer.clone()
-    for convolution in network.convs:
-        layer = convolution(layer, graph)
-        total += layer
-    return total.div_(network.num_layers + 1)
 
 
 def _inverse_root(degrees: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from pere.core.batching import only, sparse_tensor
 from pere.core.errors import SettingError
 from pere.embeddings.bivae import BiVAE, poisson_loss
-from pere.embeddings.lightgcn import LightGCN, _Propagate
+from pere.embeddings.lightgcn import LightGCN
 from tests.support import CPU, GROUPS
 
 MODELS = {
@@ -61,14 +61,16 @@ def test_divergence_names_the_setting(likes):
 def test_propagation_and_its_gradient_match_torch_geometrics_edge_index_route(likes):
     from torch_geometric.nn.models import LightGCN as Network
 
+    from pere.embeddings.graph_network import GraphNetwork
+
     adjacency = np.block([[np.zeros((600, 600)), likes.toarray()], [likes.toarray().T, np.zeros((120, 120))]])
     scale = adjacency.sum(1).clip(1) ** -0.5
     graph = sparse_tensor(csr_array(scale[:, None] * adjacency * scale), CPU)
-    stock, ours = Network(720, 4, 3), Network(720, 4, 3, normalize=False)
-    weight = stock.embedding.weight
+    stock, ours = Network(720, 4, 3), GraphNetwork(graph, 4, 3)
+    weight = ours.embedding.weight = stock.embedding.weight
     outputs = (
         stock.get_embedding(torch.tensor(np.array(adjacency.nonzero()))),
-        _Propagate.apply(weight, ours, graph),
+        ours.nodes(),
     )
     gradients = [torch.autograd.grad(output.sin().sum(), weight)[0] for output in outputs]
     assert torch.allclose(*outputs, atol=1e-6)
