@@ -1,4 +1,4 @@
-"""The embeddings against published figures: python -m scripts.bench_embeddings [lightgcn tuned ...]"""
+"""The embeddings against published figures: python -m scripts.bench_embeddings [lightgcn bpr ...]"""
 
 import sys
 import time
@@ -83,7 +83,7 @@ def lightgcn_step() -> None:
     checks = [
         time.perf_counter() for _ in islice(LightGCN(loss="bpr", batch_size=2048).stages(train, CPU), 2)
     ]
-    stock, ours = min(seconds), (checks[1] - checks[0]) / 25
+    stock, ours = min(seconds), (checks[1] - checks[0]) / 100
     print(f"A LightGCN step: stock {stock:.2f} s, ours {ours:.3f} s, {stock / ours:.0f} times as fast")
 
 
@@ -108,10 +108,9 @@ def bivae_on_ml_100k() -> None:
 if __name__ == "__main__":
     runs = {
         "lightgcn": lambda: lightgcn_on_gowalla(LightGCN()),
-        "tuned": lambda: lightgcn_on_gowalla(LightGCN(negative_power=1, annealing=0.997, patience=8)),
         "step": lightgcn_step,
         "bpr": lambda: lightgcn_on_gowalla(LightGCN(loss="bpr")),
         "bivae": bivae_on_ml_100k,
     }
-    for name in sys.argv[1:] or ["lightgcn", "tuned", "step", "bivae"]:
+    for name in sys.argv[1:] or runs:
         runs[name]()

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -6,13 +8,13 @@ from scipy.sparse import csr_array
 from pere.core.batching import only, sparse_tensor
 from pere.core.errors import SettingError
 from pere.embeddings.bivae import BiVAE, poisson_loss
-from pere.embeddings.lightgcn import LightGCN
+from pere.embeddings.lightgcn import LightGCN, _drawn_by_user
 from tests.support import CPU, GROUPS
 
 MODELS = {
     "softmax": LightGCN(dim=8, checks=3, negatives=32),
-    "annealed": LightGCN(dim=8, checks=3, negatives=32, negative_power=1, annealing=0.99),
-    "bpr": LightGCN(dim=8, checks=3, loss="bpr"),
+    "annealed": LightGCN(dim=8, checks=3, negatives=32, annealing=0.99),
+    "bpr": LightGCN(dim=8, checks=1, loss="bpr"),
     "bivae": BiVAE(dim=8, checks=1, hidden=20, learning_rate=0.01),
 }
 
@@ -75,6 +77,28 @@ def test_propagation_and_its_gradient_match_torch_geometrics_edge_index_route(li
     gradients = [torch.autograd.grad(output.sin().sum(), weight)[0] for output in outputs]
     assert torch.allclose(*outputs, atol=1e-6)
     assert torch.allclose(*gradients, atol=1e-5)
+
+
+def test_the_grouped_bpr_loss_averages_to_torch_geometrics_over_all_negatives():
+    from torch_geometric.nn.models.lightgcn import BPRLoss
+
+    torch.manual_seed(0)
+    weight, nodes = torch.randn(2, 12, 4)
+    network = SimpleNamespace(embedding=SimpleNamespace(weight=weight), nodes=lambda: nodes)
+    users, items = torch.randint(5, (64,)), torch.randint(5, 12, (64,))
+    user, liked = users.repeat(7), items.repeat(7)
+    other = torch.arange(5, 12).repeat_interleave(64)
+    scores = [(nodes[user] * nodes[side]).sum(1) for side in (liked, other)]
+    # torch-geometric's penalty is twice the original paper's.
+    expected = BPRLoss(0.1 / 2)(*scores, weight[torch.cat([user, liked, other])])
+    found = LightGCN(dim=4, decay=0.1)._bpr_loss(network, users.repeat(2000), items.repeat(2000), 5)
+    assert found.item() == pytest.approx(expected.item(), rel=0.005)
+
+
+def test_bpr_draws_users_evenly_and_then_their_likes():
+    torch.manual_seed(0)
+    batch = next(_drawn_by_user(torch.tensor([0, 2, 2, 2, 2, 3, 3]), 120_000))
+    assert (batch.bincount() / 10_000).tolist() == pytest.approx([4, 1, 1, 1, 1, 2, 2], rel=0.04)
 
 
 def test_the_sparse_loss_is_cornacs(likes):
