@@ -17,7 +17,7 @@ from scipy.sparse import csr_array
 from torch import Tensor
 from torch.nn.functional import logsigmoid
 
-from pere.core.batching import entries, sparse_tensor
+from pere.core.batching import entries, sparse_product, sparse_tensor
 from pere.core.settings import Count, NonNegative, Positive, Size
 from pere.embeddings.base import EmbeddingModel, Embeddings
 
@@ -46,6 +46,8 @@ class BiVAE(EmbeddingModel):
             feature_dim={},
             batch_size=self.batch_size,
         ).to(device)
+        for encoder in (network.user_encoder, network.item_encoder):
+            encoder.fc0 = SparseLinear(encoder.fc0)
         # One optimiser serves both sides, since a step leaves parameters without a gradient alone.
         optimizer = torch.optim.Adam(network.parameters(), self.learning_rate, fused=True)
         by_item = csr_array(likes.T)
@@ -72,6 +74,17 @@ class BiVAE(EmbeddingModel):
                 snapshot = Embeddings(fold_in(likes), _means(frozen.encode_item, device, by_item), fold_in)
                 yield epoch, torch.stack(losses).mean().item(), snapshot
                 losses.clear()
+
+
+class SparseLinear(torch.nn.Module):
+    """The same layer for CSR rows, with its weights laid out so that no step has to transpose them."""
+
+    def __init__(self, layer: torch.nn.Linear) -> None:
+        super().__init__()
+        self.table, self.bias = torch.nn.Parameter(layer.weight.detach().T.contiguous()), layer.bias
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return sparse_product(rows, self.table) + self.bias
 
 
 def poisson_loss(

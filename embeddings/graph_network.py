@@ -4,9 +4,10 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding_bag
 from torch_geometric.nn import LGConv
 from torch_geometric.nn.models import LightGCN
+
+from pere.core.batching import sparse_product
 
 
 class GraphNetwork(LightGCN):
@@ -14,7 +15,7 @@ class GraphNetwork(LightGCN):
         """`graph` is a sparse CSR matrix over all nodes."""
         super().__init__(len(graph), dim, layers, normalize=False)
         self.graph = graph
-        self.convs = torch.nn.ModuleList(_BagConv(normalize=False) for _ in range(layers))
+        self.convs = torch.nn.ModuleList(_QuickConv(normalize=False) for _ in range(layers))
 
     def nodes(self) -> Tensor:
         """The mean of all layers."""
@@ -28,11 +29,9 @@ class GraphNetwork(LightGCN):
         return total
 
 
-class _BagConv(LGConv):
+class _QuickConv(LGConv):
     def message_and_aggregate(self, adj_t: Tensor, x: Tensor) -> Tensor:
-        """The product adj_t x. On a CPU, embedding_bag is three times as fast as the sparse one."""
-        columns, starts = adj_t.col_indices(), adj_t.crow_indices()[:-1]
-        return embedding_bag(columns, x, starts, mode="sum", per_sample_weights=adj_t.values())
+        return sparse_product(adj_t, x)
 
 
 class _MeanOfLayers(torch.autograd.Function):
@@ -45,4 +44,4 @@ class _MeanOfLayers(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
-        return _MeanOfLayers.forward(context, gradients[0].contiguous(), context.network), None
+        return _MeanOfLayers.forward(context, gradients[0], context.network), None

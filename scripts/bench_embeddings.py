@@ -110,6 +110,7 @@ if __name__ == "__main__":
         "lightgcn": lambda: lightgcn_on_gowalla(LightGCN()),
         "step": lightgcn_step,
         "bpr": lambda: lightgcn_on_gowalla(LightGCN(loss="bpr")),
+        "bpr-long": lambda: lightgcn_on_gowalla(LightGCN(loss="bpr", annealing=0.999, patience=12)),
         "bivae": bivae_on_ml_100k,
     }
     for name in sys.argv[1:] or runs:

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from pere.core.batching import sparse_tensor
+from pere.core.batching import sparse_product, sparse_tensor
 from pere.core.randomness import uniform
 from pere.core.settings import Auto, NonNegative, Positive
 from pere.methods.base import State, Tensors
@@ -71,8 +72,10 @@ def ease_rows(
     def precondition(columns: Tensor) -> Tensor:
         return torch.cat([block @ columns[:head], tail[:, None] * columns[head:]])
 
-    def solve(columns: Tensor) -> Tensor:
-        return _conjugate_gradients(lambda x: backward @ (forward @ x) + penalty * x, precondition, columns)
+    def multiply(columns: Tensor) -> Tensor:
+        return sparse_product(backward, sparse_product(forward, columns)).add_(columns, alpha=penalty)
+
+    solve = partial(_conjugate_gradients, multiply, precondition)
 
     diagonal = torch.cat([block.diagonal(), tail])
     if size > head:

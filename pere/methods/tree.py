@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from torch import Tensor
 
 from pere.core.answers import DISLIKE
-from pere.core.batching import sparse_tensor
+from pere.core.batching import sparse_product, sparse_tensor
 from pere.core.settings import Auto, Count, NonNegative
 from pere.methods.base import State, Tensors, best_unasked, in_rounds, latest_round
 from pere.methods.baseline import BoostingMethod
@@ -83,7 +83,7 @@ class Tree(BoostingMethod):
             )
             depth += node > 0
             left, node = weight * inherited, self.learned["parents"][node]
-        means = (self._likes_by_item @ steps.cumsum(1)[:, :-1].float().T.contiguous()).T[position]
+        means = sparse_product(self._likes_by_item, steps.cumsum(1)[:, :-1].float().T).T[position]
         return self.boosted(
             means, state, torch.arange(state.items.shape[1], device=self.device) < depth[position]
         )

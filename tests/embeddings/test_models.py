@@ -7,14 +7,14 @@ from scipy.sparse import csr_array
 
 from pere.core.batching import only, sparse_tensor
 from pere.core.errors import SettingError
-from pere.embeddings.bivae import BiVAE, poisson_loss
+from pere.embeddings.bivae import BiVAE, SparseLinear, poisson_loss
 from pere.embeddings.lightgcn import LightGCN, _drawn_by_user
 from tests.support import CPU, GROUPS
 
 MODELS = {
     "softmax": LightGCN(dim=8, checks=3, negatives=32),
     "annealed": LightGCN(dim=8, checks=3, negatives=32, annealing=0.99),
-    "bpr": LightGCN(dim=8, checks=1, loss="bpr"),
+    "bpr": LightGCN(dim=8, checks=3, loss="bpr", learning_rate=0.03),
     "bivae": BiVAE(dim=8, checks=1, hidden=20, learning_rate=0.01),
 }
 
@@ -112,3 +112,12 @@ def test_the_sparse_loss_is_cornacs(likes):
     assert poisson_loss(rows, sample, items, mean, spread, 0.7).item() == pytest.approx(
         expected.item(), rel=1e-5
     )
+
+
+def test_the_sparse_layer_and_its_gradient_are_the_dense_ones():
+    dense, layer = torch.rand(9, 20).round() * torch.arange(9)[:, None], torch.nn.Linear(20, 5)
+    sparse = SparseLinear(layer)
+    outputs = layer(dense), sparse(sparse_tensor(csr_array(dense.numpy()), CPU))
+    sum(output.sin().sum() for output in outputs).backward()
+    assert torch.allclose(*outputs, atol=1e-5)
+    assert torch.allclose(layer.weight.grad, sparse.table.grad.T, atol=1e-4)
