@@ -1,6 +1,8 @@
 """The embeddings against published figures: python -m scripts.bench_embeddings [lightgcn bpr ...]"""
 
+import os
 import sys
+import tempfile
 import time
 from dataclasses import replace
 from itertools import count, islice
@@ -16,8 +18,10 @@ from pere.embeddings.base import EmbeddingModel, Embeddings
 from pere.embeddings.bivae import BiVAE
 from pere.embeddings.lightgcn import LightGCN
 from pere.eval.protocol import choose_share
+from pere.eval.real import Real
+from pere.methods.pere import Pere
 from pere.training import dot_product_metrics
-from scripts.common import CPU
+from scripts.common import CPU, measure_command, study
 
 
 def metrics(embeddings: Embeddings, seen: csr_array, targets: csr_array) -> dict[str, float]:
@@ -105,6 +109,20 @@ def bivae_on_ml_100k() -> None:
     )
 
 
+def bivae_on_gowalla() -> None:
+    """The whole command, and whether the model is of use to PERE."""
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["PERE_HOME"] = scratch
+        settings = ["dataset=gowalla", "embeddings=bivae", f"model={scratch}/model", "wandb=disabled"]
+        seconds, gigabytes = measure_command("-m", "pere.train", *settings)
+        trained = study(f"{scratch}/model", Real())
+        ndcg = trained.evaluate(trained.fit(Pere(), 100)).summary()
+    print(
+        f"BiVAE, Gowalla: {seconds:.0f} s, {gigabytes:.1f} GB. PERE on it, real users: NDCG@10 "
+        f"{ndcg['metrics']['ndcg@10']:.3f}, against {ndcg['no_questions']['ndcg@10']:.3f} with no questions"
+    )
+
+
 if __name__ == "__main__":
     runs = {
         "lightgcn": lambda: lightgcn_on_gowalla(LightGCN()),
@@ -112,6 +130,7 @@ if __name__ == "__main__":
         "bpr": lambda: lightgcn_on_gowalla(LightGCN(loss="bpr")),
         "bpr-long": lambda: lightgcn_on_gowalla(LightGCN(loss="bpr", annealing=0.999, patience=12)),
         "bivae": bivae_on_ml_100k,
+        "bivae-gowalla": bivae_on_gowalla,
     }
     for name in sys.argv[1:] or runs:
         runs[name]()

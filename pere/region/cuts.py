@@ -1,7 +1,7 @@
 """The half-spaces that pairs of a liked and a disliked item cut out of a box."""
 
 from dataclasses import dataclass, fields, replace
-from typing import Self
+from typing import Any, Self
 
 import torch
 from torch import Tensor
@@ -12,7 +12,11 @@ class Batched:
     """Tensors that share their first dimension, B."""
 
     def __getitem__(self, rows: Tensor | slice) -> Self:
-        return replace(self, **{field.name: getattr(self, field.name)[rows] for field in fields(self)})
+        def pick(part: Any) -> Any:
+            both_tensors = isinstance(part, Tensor) and isinstance(rows, Tensor)
+            return part.index_select(0, rows) if both_tensors else part[rows]  # the former is faster
+
+        return replace(self, **{field.name: pick(getattr(self, field.name)) for field in fields(self)})
 
     def __setitem__(self, rows: Tensor | slice, other: Self) -> None:
         for field in fields(self):
@@ -45,6 +49,10 @@ class Cuts(Batched):
     def without(self, dropped: Tensor) -> "Cuts":
         return Cuts(self.items, self.scale.masked_fill(dropped, 0), self.limit.masked_fill(dropped, 1))
 
+    def item_counts(self) -> Tensor:
+        """[B] the items that are in some pair."""
+        return self.scale.any(1).sum(1) + self.scale.any(2).sum(1)
+
     def margins(self, points: Tensor) -> Tensor:
         """[B, L, D] how far inside each cut the points [B, d] lie. Infinite where there is no pair."""
         heights = self.differences(points[:, None] @ self.items.mT)
@@ -69,6 +77,17 @@ class Cuts(Batched):
         """[B, d] the sum of weight_ij normal_ij."""
         return (self.per_item(weights)[:, None] @ self.items)[:, 0]
 
+    def one(self, places: Tensor) -> tuple[Tensor, Tensor]:
+        """The normal [B, d] and limit [B, 1] of each user's cut at `places` [B, 1] of the L x D."""
+        users, likes, dislikes = self.scale.shape
+        starts = torch.arange(users, device=places.device) * (likes + dislikes)
+        liked, disliked = (
+            self.items.flatten(0, 1).index_select(0, starts + place[:, 0])
+            for place in (places // dislikes, places % dislikes + likes)
+        )
+        scale, limit = (table.flatten(1).gather(1, places) for table in (self.scale, self.limit))
+        return disliked.sub_(liked).mul_(scale), limit
+
     def normals(self) -> Tensor:
         """[B, L, D, d], for the solvers that need them written out."""
         likes = self.scale.shape[1]
@@ -78,14 +97,14 @@ class Cuts(Batched):
         """[B] the largest r that is feasible with each point. Below 0 it is the worst violation."""
         return torch.minimum(self.margins(points).amin((1, 2)), 1 - points.abs().amax(1))
 
-    def radius_bound(self, weights: Tensor, box_weight: Tensor) -> Tensor:
+    def radius_bound(self, weights: Tensor) -> Tensor:
         """[B] a proven upper bound on the best r, by weak duality, from any weights of 0 or more.
 
-        Summing the cuts with `weights` and r + |x|_inf <= 1 with `box_weight` bounds r for all x in the box.
+        Summed with `weights`, the cuts give total r <= limit + pull |x|_inf, and |x|_inf <= min(1, 1 - r).
         """
-        pull = self.combine(weights).abs().sum(1)
-        total = weights.sum((1, 2)) + box_weight
-        return ((weights * self.limit).sum((1, 2)) + torch.maximum(pull, box_weight)) / total
+        pull, total = self.combine(weights).abs().sum(1), weights.sum((1, 2))
+        most = (weights * self.limit).sum((1, 2)) + pull
+        return (most / (total + pull * (most > 0))).nan_to_num_(1).clamp_max_(1)
 
 
 @dataclass(frozen=True)
@@ -107,7 +126,7 @@ class Balls(Batched):
 
 def inverse_gaps(first: Tensor, second: Tensor, least_gap: float) -> Tensor:
     """1 / distance between all rows of the two, or 0 for near-identical items, whose cut would be noise."""
-    squared = first.square().sum(-1)[..., :, None] + second.square().sum(-1)[..., None, :]
+    squared = first.norm(dim=-1).square_()[..., :, None] + second.norm(dim=-1).square_()[..., None, :]
     squared -= 2 * first @ second.mT
     apart = squared > least_gap**2
     return squared.clamp_min_(least_gap**2).rsqrt_().mul_(apart)

@@ -21,8 +21,7 @@ def simplex(cuts: Cuts) -> Balls:
     duals = cuts.items.new_tensor(solution.ineqlin.marginals).abs()
     weights = torch.zeros_like(cuts.scale)
     weights[0, real] = duals[: int(real.sum())]
-    box_weight = duals[int(real.sum()) :].sum()[None]
-    return Balls(centre, cuts.radius_at(centre), cuts.radius_bound(weights, box_weight))
+    return Balls(centre, cuts.radius_at(centre), cuts.radius_bound(weights))
 
 
 def tolerant_centre(cuts: Cuts, allowed: Tensor, known: Balls, seconds: float) -> Tensor:

@@ -49,7 +49,7 @@ def interior_point(cuts: Cuts) -> Balls:
             continue
         centre = state.z[:, :dim].clamp(-1, 1)
         duals = _cut_part(state.cuts, state.dual)
-        found = Balls(centre, state.cuts.radius_at(centre), state.cuts.radius_bound(duals, state.dual[:, -1]))
+        found = Balls(centre, state.cuts.radius_at(centre), state.cuts.radius_bound(duals))
         balls[state.user] = found
         unsolved = (~(found.certified() & (gap <= _CHECKED_GAP)) & gap.isfinite()).nonzero()[:, 0]
         if len(unsolved) == 0:

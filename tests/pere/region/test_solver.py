@@ -5,7 +5,7 @@ import pytest
 import torch
 from scipy.optimize import linprog
 
-from pere.region import highs, interior_point, solver, tolerant
+from pere.region import highs, interior_point, simplex, solver, tolerant
 from pere.region.cuts import Balls
 from pere.region.region import Region
 from tests import reference
@@ -36,8 +36,8 @@ def solve(positions, items, liked, disliked, box, route=solver.solve_again):
     return region, region.refine(*map(torch.as_tensor, (items, liked, disliked)), start, route)
 
 
-def assert_agrees_with_highs(positions, items, liked, disliked, box):
-    region, balls = solve(positions, items, liked, disliked, box)
+def assert_agrees_with_highs(positions, items, liked, disliked, box, route=solver.solve_again):
+    region, balls = solve(positions, items, liked, disliked, box, route)
     for user, own in enumerate(items):
         sides = own[liked[user]], own[disliked[user]]
         problem = (positions, np.square(positions).sum(1), *sides, box / 2, region.least_gap)
@@ -68,15 +68,23 @@ def test_contradictory_answers_give_the_least_violating_point():
     assert (balls.centre.item() / 2, balls.radius.item() / 2) == pytest.approx((0.05, -0.15), abs=1e-5)
 
 
-def test_the_interior_point_method_needs_no_help_on_ordinary_problems(monkeypatch):
-    monkeypatch.setattr(highs, "simplex", lambda cuts: pytest.fail("The second route was taken"))
-    _, balls = solve(*make_problems(1, 64, SIZES * 5, "consistent"), 0.25)
-    assert balls.certified().all()
+@pytest.mark.parametrize("method", [simplex.dual_simplex, interior_point.interior_point])
+@pytest.mark.parametrize("kind", ["consistent", "contradictory"])
+@pytest.mark.parametrize("box", [1, 0.25, 0.01])
+def test_each_method_needs_no_help_on_ordinary_problems(monkeypatch, method, kind, box):
+    monkeypatch.setattr(simplex, "_MOST_STEPS", 1000)
+    problems = make_problems(1, 64, SIZES * 3, kind)
+    assert_agrees_with_highs(*problems, box, lambda cuts, _: method(cuts))
+    assert solve(*problems, box, lambda cuts, _: method(cuts))[1].certified().all()
 
 
-def test_an_uncertified_solve_takes_the_second_route(monkeypatch):
-    monkeypatch.setattr(interior_point, "_MOST_ITERATIONS", 2)
+def test_an_uncertified_solve_takes_the_next_route(monkeypatch):
     problems = make_problems(2, 8, SIZES, "contradictory")
+    monkeypatch.setattr(simplex, "_MOST_STEPS", 1)
+    with monkeypatch.context() as patch:
+        patch.setattr(highs, "simplex", lambda cuts: pytest.fail("HiGHS was called"))
+        assert_agrees_with_highs(*problems, 1)
+    monkeypatch.setattr(interior_point, "_MOST_ITERATIONS", 2)
     assert_agrees_with_highs(*problems, 1)
     monkeypatch.setattr(highs, "simplex", interior_point.interior_point)
     with pytest.raises(ArithmeticError, match="certify"):
@@ -89,8 +97,8 @@ def test_any_weights_give_a_true_upper_bound():
     best = solver.solve(cuts).radius
     generator = torch.Generator().manual_seed(0)
     for _ in range(20):
-        weights = torch.rand(50, 13, generator=generator).double() ** 8
-        assert (cuts.radius_bound(weights[:, :12].view(50, 3, 4), weights[:, 12]) >= best - 1e-12).all()
+        weights = torch.rand(50, 3, 4, generator=generator).double() ** 8
+        assert (cuts.radius_bound(weights) >= best - 1e-12).all()
 
 
 def test_a_centre_does_not_depend_on_its_batch():
