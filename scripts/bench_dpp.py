@@ -1,10 +1,7 @@
 """k-DPP sampling beside DPPy, and group lists through Python: python -m scripts.bench_dpp [DATASET or DIR]"""
 
-import statistics
 import sys
-import time
 import warnings
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -15,19 +12,9 @@ import pere
 from pere.dpp.blends import BLENDS, Blend
 from pere.dpp.kernels import unit_features
 from pere.dpp.sampling import Dice
-from scripts.common import measure_command, model_folder, print_row
+from scripts.common import measure_command, milliseconds, model_folder, print_row
 
 K, SETS, MEMBERS = 10, 1000, 5
-
-
-def milliseconds(work: Callable[[], object], repeats: int) -> float:
-    """The median, after a first call that may fill caches."""
-    seconds = []
-    for _ in range(repeats + 1):
-        started = time.perf_counter()
-        work()
-        seconds.append(time.perf_counter() - started)
-    return 1000 * statistics.median(seconds[1:])
 
 
 def synthetic(items: int) -> tuple[torch.Tensor, torch.Tensor]:

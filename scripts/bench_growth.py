@@ -19,10 +19,9 @@ def command(name: str, *settings: object) -> str:
 
 
 def whole_job(scratch: Path, rows: int, users: int, items: int, *settings: str) -> None:
-    """LightGCN stops after one check, so that each size does the same work."""
     write_synthetic(scratch / "ratings.csv", rows, users, items)
     data, model = f"dataset.path={scratch}/ratings.csv", f"model={scratch}/model"
-    costs = [command("train", data, model, *(settings or ["embeddings.checks=1"]))]
+    costs = [command("train", data, model, *settings)]
     for method in ("bayes", "pere"):
         costs.append(
             command(
@@ -41,6 +40,7 @@ def whole_job(scratch: Path, rows: int, users: int, items: int, *settings: str) 
 
 
 def tenfold(scratch: Path) -> None:
+    """LightGCN stops after one check, so that each size does the same work."""
     rows, users, items = 100_000, 2000, 1000
     for sizes in (
         (rows, users, items),
@@ -48,7 +48,7 @@ def tenfold(scratch: Path) -> None:
         (rows, users, 10 * items),
         (10 * rows, users, 10 * items),
     ):
-        whole_job(scratch, *sizes)
+        whole_job(scratch, *sizes, "embeddings.checks=1")
 
 
 def million_items(scratch: Path) -> None:
@@ -79,7 +79,7 @@ def many_users(scratch: Path, model: Path) -> None:
 
 
 def main(names: list[str]) -> None:
-    gowalla = model_folder(os.environ.get("BENCH_MODEL", "gowalla")) if "users" in names else Path()
+    gowalla = model_folder("gowalla") if "users" in names else Path()
     runs = {
         "tenfold": tenfold,
         "ml-20m": lambda scratch: whole_job(scratch, 20_000_000, 138_000, 27_000),

@@ -1,8 +1,10 @@
 """What the benchmarks share. Run them from the repository's root: python -m scripts.<name>"""
 
+import statistics
 import subprocess
 import sys
-from collections.abc import Iterable
+import time
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -39,6 +41,16 @@ def model_folder(source: str, cube: CubeMap | None = None) -> Path:
 def study(dataset: str, protocol: Protocol, cube: CubeMap | None = None, seed: int = 0) -> Study:
     _, model, audience = open_model(model_folder(dataset, cube))
     return Study(model, audience, protocol, seed, CPU, home_folder() / "cache")
+
+
+def milliseconds(work: Callable[[], object], repeats: int) -> float:
+    """The median, after a first call that may fill caches."""
+    seconds = []
+    for _ in range(repeats + 1):
+        started = time.perf_counter()
+        work()
+        seconds.append(time.perf_counter() - started)
+    return 1000 * statistics.median(seconds[1:])
 
 
 def measure_command(*arguments: str) -> tuple[float, float]:
