@@ -55,8 +55,11 @@ class Cuts(Batched):
 
     def margins(self, points: Tensor) -> Tensor:
         """[B, L, D] how far inside each cut the points [B, d] lie. Infinite where there is no pair."""
-        heights = self.differences(points[:, None] @ self.items.mT)
-        return (self.limit - heights).masked_fill_(self.scale == 0, torch.inf)
+        return (self.limit - self.heights(points)).masked_fill_(self.scale == 0, torch.inf)
+
+    def heights(self, points: Tensor) -> Tensor:
+        """[B, L, D] normal_ij . x for the points [B, d]."""
+        return self.differences(points[:, None] @ self.items.mT)
 
     def tightest(self, points: Tensor, counts: Tensor) -> Tensor:
         """[B, L, D] marks each user's `counts` cuts with the smallest margins."""

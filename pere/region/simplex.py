@@ -87,7 +87,7 @@ def _vertex(basis: _Basis) -> _Vertex:
     point.scatter_(1, basis.rows, (fixed[:, None] @ tableau.mT)[:, 0])
 
     outside, coordinate = point[:, :dim].abs().max(1, keepdim=True)
-    heights = basis.cuts.differences(point[:, None, :dim] @ basis.cuts.items.mT)
+    heights = basis.cuts.heights(point[:, :dim])
     past, cut = heights.sub_(basis.cuts.limit).flatten(1).max(1, keepdim=True)
     outside, past = outside.sub_(reach), past.add_(point[:, dim, None])
     is_cut = past > (_FACE_WEIGHT * outside).clamp_min_(_TOLERANCE)

@@ -16,9 +16,9 @@ def solve(cuts: Cuts) -> Balls:
     """The largest balls. A dual bound proves every radius, and where that fails the next method steps in."""
     users, dim = cuts.items.shape[::2]
     balls = Balls.whole_box(users, dim, cuts.items.device)
-    unsolved = cuts.item_counts() > _FEW_ITEMS
-    _solve_some(dual_simplex, cuts, ~unsolved, balls)
-    _solve_some(interior_point, cuts, unsolved | ~balls.certified(), balls)
+    large = cuts.item_counts() > _FEW_ITEMS
+    _solve_some(dual_simplex, cuts, ~large, balls)
+    _solve_some(interior_point, cuts, large | ~balls.certified(), balls)
     for user in (~balls.certified()).nonzero()[:, 0].tolist():
         balls[user : user + 1] = highs.simplex(cuts[user : user + 1])
     if not balls.certified().all():
